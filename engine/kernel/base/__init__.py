@@ -1,0 +1,1 @@
+"""State, randomness, the agenda and the log."""

@@ -1,0 +1,1 @@
+"""Linux and the hardware: threads on cores. Go sees none of this."""

@@ -1,0 +1,1 @@
+"""Run queues, and the moves that bind Gs, Ms and Ps."""

@@ -1,0 +1,1 @@
+"""What goroutines ask of the runtime."""

@@ -1,0 +1,1 @@
+"""What each thread does next, and the event loop."""

@@ -1,0 +1,55 @@
+"""A scenario that has been read and checked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from gmp_tui.model.settings import Costs, Heap, Machine, Policy, Runtime, Traffic
+from gmp_tui.model.statements import Block
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    body: Block
+    source: str
+    first_line: int  # the line of the file on which `source` begins; 0 if it has none
+
+
+@dataclass(frozen=True)
+class Load:
+    func: str
+    traffic: Traffic
+
+
+@dataclass(frozen=True)
+class Injection:
+    """An `[[at]]` table, or something done live."""
+
+    time: int
+    after_events: int = 0  # how many events of that same instant go first
+    do: Function | None = None  # named "injected"
+    p: int | None = None  # the P that receives the goroutines
+    # Checked new values by dotted name, such as "policy.stealing": False. The value of
+    # "machine.neighbour" holds neighbours to add, whose start and stop count from `time`.
+    changes: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    functions: Mapping[str, Function]
+    name: str = "scenario"  # the file's stem
+    path: str = ""
+    source: str = ""  # the file's text
+    title: str = ""
+    description: str = ""
+    seed: int = 1
+    duration: int = 0  # 0 runs until main returns
+    params: Mapping[str, object] = field(default_factory=dict)
+    machine: Machine = field(default_factory=Machine)
+    runtime: Runtime = field(default_factory=Runtime)
+    heap: Heap = field(default_factory=Heap)
+    policy: Policy = field(default_factory=Policy)
+    costs: Costs = field(default_factory=Costs)
+    channels: Mapping[str, int] = field(default_factory=dict)
+    loads: tuple[Load, ...] = ()
+    injections: tuple[Injection, ...] = ()

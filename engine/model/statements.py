@@ -1,0 +1,143 @@
+"""The statement language as a tree. Parameters are already replaced by their values."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+
+class Shape(IntEnum):
+    """How a quantity is drawn, and what its two numbers are."""
+
+    FIXED = 0  # first
+    UNIFORM = 1  # first..second
+    EXPONENTIAL = 2  # exp(first), the mean
+    LOGNORMAL = 3  # lognormal(first, second), the median and the 99th percentile
+
+
+class Variable(IntEnum):
+    """What only a running goroutine knows."""
+
+    INDEX = 1  # $i
+    DEPTH = 2  # $depth
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """Nanoseconds or bytes."""
+
+    first: int
+    second: int = 0
+    shape: Shape = Shape.FIXED
+
+
+@dataclass(frozen=True)
+class Ref:
+    variable: Variable
+
+
+@dataclass(frozen=True)
+class Statement:
+    line: int = field(kw_only=True, compare=False)  # in the scenario file; 0 if it has none
+
+
+Block = tuple[Statement, ...]
+
+
+@dataclass(frozen=True)
+class Simple(Statement):
+    verb: str  # join, yield, lockthread, unlockthread, gc, return
+
+
+@dataclass(frozen=True)
+class Timed(Statement):
+    verb: str  # cpu, spin, sleep, net, syscall, rawsyscall, cgo, stw
+    duration: Quantity
+
+
+@dataclass(frozen=True)
+class Sized(Statement):
+    verb: str  # alloc, retain, release, touch
+    size: Quantity
+
+
+@dataclass(frozen=True)
+class Named(Statement):
+    verb: str  # go, send, recv, close, lock, unlock, rlock, runlock
+    name: str
+
+
+@dataclass(frozen=True)
+class Stack(Statement):
+    """`stack SIZE`, or `stack SIZE { }` to stay that deep while the block runs."""
+
+    size: Quantity
+    body: Block = ()
+
+
+@dataclass(frozen=True)
+class Gomaxprocs(Statement):
+    count: int
+
+
+@dataclass(frozen=True)
+class Print(Statement):
+    parts: tuple[str | Ref, ...]
+
+
+@dataclass(frozen=True)
+class Repeat(Statement):
+    count: int | Ref
+    body: Block
+
+
+@dataclass(frozen=True)
+class Loop(Statement):
+    body: Block
+
+
+@dataclass(frozen=True)
+class Every(Statement):
+    """`every D { }`: a loop over a time.Ticker."""
+
+    period: int
+    body: Block
+
+
+@dataclass(frozen=True)
+class Range(Statement):
+    channel: str
+    body: Block
+
+
+@dataclass(frozen=True)
+class Measure(Statement):
+    span: str
+    body: Block
+
+
+@dataclass(frozen=True)
+class Chance(Statement):
+    probability: float
+    body: Block
+    otherwise: Block = ()
+
+
+@dataclass(frozen=True)
+class If(Statement):
+    left: int | Ref
+    comparison: str  # <, <=, >, >=, ==, !=
+    right: int | Ref
+    body: Block
+    otherwise: Block = ()
+
+
+@dataclass(frozen=True)
+class Case(Statement):
+    verb: str  # recv, send, after, default
+    body: Block
+    channel: str = ""
+    duration: Quantity = Quantity(0)
+
+
+@dataclass(frozen=True)
+class Select(Statement):
+    cases: tuple[Case, ...]

@@ -1,0 +1,1 @@
+"""Drives the kernel: stepping, rewinding, injecting and observing."""
