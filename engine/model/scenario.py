@@ -53,3 +53,4 @@ class Scenario:
     channels: Mapping[str, int] = field(default_factory=dict)
     loads: tuple[Load, ...] = ()
     injections: tuple[Injection, ...] = ()
+    overrides: Mapping[str, object] = field(default_factory=dict)  # what `--set` laid over `source`

@@ -1,0 +1,19 @@
+"""Every statement of a tree, for questions such as "does anything read-lock this?"."""
+
+from collections.abc import Iterator
+
+from gmp_tui.model.scenario import Scenario
+from gmp_tui.model.statements import Block, Statement
+
+
+def walk(block: Block) -> Iterator[Statement]:
+    for statement in block:
+        yield statement
+        for inner in ("body", "otherwise", "cases"):
+            yield from walk(getattr(statement, inner, ()))
+
+
+def statements_of(scenario: Scenario) -> Iterator[Statement]:
+    injected = (injection.do for injection in scenario.injections if injection.do)
+    for function in (*scenario.functions.values(), *injected):
+        yield from walk(function.body)

@@ -1,0 +1,56 @@
+"""Rules that tie one setting to another."""
+
+from collections.abc import Mapping
+
+from gmp_tui.model.releases import RELEASES
+from gmp_tui.model.settings import MAX_CPUS, Machine, Neighbour, Runtime, Traffic
+from gmp_tui.scenario.document import Node
+from gmp_tui.scenario.values import check_interval
+
+
+def check_machine(machine: Machine, entries: Mapping[str, Node]) -> None:
+    if machine.cpus > MAX_CPUS:
+        node = entries.get("cores_per_node") or entries["nodes"]
+        raise node.error(f"this machine has {machine.cpus:,} CPUs; the limit is {MAX_CPUS:,}")
+    if machine.cpuset:
+        _check_cpus(machine.cpuset, machine, entries["cpuset"])
+    if machine.neighbour:
+        check_neighbours(machine.neighbour, machine, entries["neighbour"])
+    if rows := machine.distances:
+        nodes = machine.nodes
+        if len(rows) != nodes or any(len(row) != nodes for row in rows):
+            raise entries["distances"].error(
+                f"with nodes = {nodes}, `distances` must be {nodes} by {nodes}: a row for each node"
+            )
+        if any(row[node] != 10 for node, row in enumerate(rows)):
+            raise entries["distances"].error("a node's distance to itself must be 10, as in Linux")
+
+
+def check_neighbours(neighbours: tuple[Neighbour, ...], machine: Machine, node: Node) -> None:
+    for neighbour, table in zip(neighbours, node.tables(), strict=True):
+        _check_cpus(neighbour.cpus, machine, table)
+
+
+def _check_cpus(cpus: tuple[int, ...], machine: Machine, node: Node) -> None:
+    if cpus and cpus[-1] >= machine.cpus:
+        raise node.error(f"no CPU {cpus[-1]}; this machine has CPUs 0 to {machine.cpus - 1}")
+
+
+def check_runtime(runtime: Runtime, entries: Mapping[str, Node]) -> None:
+    if runtime.gomemlimit and not RELEASES[runtime.go].memory_limit:
+        raise entries["gomemlimit"].error(
+            f'Go {runtime.go} has no GOMEMLIMIT; set it to "off", or choose a later release'
+        )
+
+
+def check_traffic(traffic: Traffic, table: Node, entries: Mapping[str, Node]) -> None:
+    check_interval(traffic, entries)
+    if not entries.keys() & {"rate", "ramp_to", "burst"}:
+        raise table.error("this [[load]] has no arrivals; give it a `rate`, such as rate = 1000")
+    for key, partner in (
+        ("ramp_to", "ramp_over"),
+        ("ramp_over", "ramp_to"),
+        ("burst_every", "burst"),
+    ):
+        if getattr(traffic, key) and partner not in entries:
+            raise entries[key].error(f"`{key}` needs `{partner}` beside it")

@@ -1,0 +1,237 @@
+"""Scenario files in, checked Scenarios out."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import gmp_tui.scenarios
+from gmp_tui.model.releases import RELEASES, default_gomaxprocs
+from gmp_tui.model.scenario import Function, Injection, Load, Scenario
+from gmp_tui.model.settings import MAX_PS, Traffic
+from gmp_tui.model.statements import Gomaxprocs, Measure
+from gmp_tui.model.walk import statements_of
+from gmp_tui.scenario import arguments, checks
+from gmp_tui.scenario.changes import read_changes, written_changes
+from gmp_tui.scenario.document import Node, clean, fold, parse, read_text
+from gmp_tui.scenario.errors import BadValue, ScenarioError, quote, suggest
+from gmp_tui.scenario.overrides import apply_override, parse_overrides
+from gmp_tui.scenario.params import Params, as_text
+from gmp_tui.scenario.parser import Scope, parse_function
+from gmp_tui.scenario.places import Place
+from gmp_tui.scenario.profile import read_profile
+from gmp_tui.scenario.units import exact_duration, parse_count, parse_duration
+from gmp_tui.scenario.values import HOMES, SECTIONS, TOP_LEVEL, UNSET, declared, read_settings
+
+__all__ = ["bundled", "injection", "load", "loads", "parse_overrides"]
+
+MAX_SEED = (1 << 63) - 1
+MAX_CAPACITY = 1_000_000_000
+MAX_LOADS = 64
+
+_KEYS = (*TOP_LEVEL, *SECTIONS, "params", "chan", "load", "at", "func")
+_AT_KEYS = ("time", "after_events", "do", "p", "set")
+
+
+def bundled() -> list[Path]:
+    return sorted(Path(gmp_tui.scenarios.__file__).parent.glob("*.toml"))
+
+
+def load(
+    path: str | os.PathLike[str],
+    seed: int | None = None,
+    overrides: Mapping[str, object] | None = None,
+) -> Scenario:
+    """Read a file, or the bundled scenario of that name if there is no such file."""
+    found = _find(Path(os.path.expanduser(path)))
+    return loads(read_text(found), str(found), seed, overrides)
+
+
+def loads(
+    text: str,
+    path: str = "",
+    seed: int | None = None,
+    overrides: Mapping[str, object] | None = None,
+) -> Scenario:
+    text = clean(text)
+    document, places = parse(text, path or "scenario")
+    edits = [(f"--set {name}", name, value) for name, value in (overrides or {}).items()]
+    if seed is not None:
+        edits.append(("--seed", "seed", seed))
+    for origin, name, value in edits:
+        with Node.loose(value, origin).blamed():
+            edited = apply_override(document, name, value)
+        places = {key: place for key, place in places.items() if key[: len(edited)] != edited}
+        places[edited] = Place(origin)
+    scenario = _read(Node(document, places), path)
+    name = Path(path).stem or scenario.name
+    return replace(scenario, name=name, path=path, source=text, overrides=dict(overrides or {}))
+
+
+def injection(
+    scenario: Scenario,
+    time: int,
+    after_events: int,
+    do: str = "",
+    p: int | None = None,
+    changes: Mapping[str, object] | None = None,
+) -> Injection:
+    """A live injection, checked like an `[[at]]`. Numbers in `changes` are nanoseconds or bytes."""
+    table = {
+        "time": exact_duration(time),
+        "after_events": after_events,
+        "do": clean(do),
+        "set": written_changes(changes or {}),
+        **({} if p is None else {"p": p}),
+    }
+    spans = {found.span for found in statements_of(scenario) if isinstance(found, Measure)}
+    spans |= {load.func for load in scenario.loads}
+    scope = Scope(scenario.functions, scenario.channels, Params(scenario.params), spans)
+    return _injection(Node.loose(table, ""), scenario, scope)
+
+
+def _find(path: Path) -> Path:
+    if os.path.exists(path) and not os.path.isdir(path):
+        return path
+    if os.path.isfile(completed := f"{path}.toml"):
+        return Path(completed)
+    known = {file.stem: file for file in bundled()}
+    name = path.name.lower().removesuffix(".toml")
+    if name in known and str(path.parent) in (".", "scenarios"):
+        return known[name]
+    if os.path.isdir(path):
+        raise ScenarioError(f"{path}: this is a folder; name a scenario file in it")
+    beside = map(str, path.parent.glob("*.toml")) if os.path.isdir(path.parent) else ()
+    advice = suggest(str(path), beside, suggest(name, known) if known else "check the path")
+    raise ScenarioError(f"{path}: no such file or bundled scenario; {advice}")
+
+
+def _read(root: Node, path: str) -> Scenario:
+    top = root.table(_KEYS, HOMES)
+
+    def part(key: str, empty: object) -> Node:
+        return top.get(key) or root.child(key, empty)
+
+    params = Params.read(part("params", {}))
+    sections = _sections({name: part(name, {}) for name in SECTIONS}, path, params)
+    channels = {
+        name: _count(node, params, 0, MAX_CAPACITY)
+        for name, node in _named(part("chan", {})).items()
+    }
+    sources = _named(part("func", {}))
+    if "main" not in sources:
+        advice = "add one under [func], such as main = 'sleep 1s'"
+        if misspelt := [name for name in sources if name.lower() == "main"]:
+            advice = f"rename {quote(misspelt[0])}"
+        raise part("func", {}).error(f"no function `main`; {advice}")
+    scope = Scope(sources, channels, params)
+    if len(load_tables := part("load", []).tables()) > MAX_LOADS:
+        raise load_tables[MAX_LOADS].error(f"the limit is {MAX_LOADS} [[load]] tables")
+    scenario = Scenario(
+        functions={name: _function(name, node, scope) for name, node in sources.items()},
+        title=_text(part("title", "")),
+        description=_text(part("description", "")),
+        seed=_count(part("seed", 1), params, 0, MAX_SEED),
+        duration=_duration(part("duration", "off"), params),
+        params=params.values,
+        channels=channels,
+        loads=tuple(_load(table, scope) for table in load_tables),
+        **sections,
+    )
+    tables = part("at", []).tables()
+    scenario = replace(scenario, injections=tuple(_injection(t, scenario, scope) for t in tables))
+    _check_targets(scenario, tables)
+    return scenario
+
+
+def _sections(tables: Mapping[str, Node], path: str, params: Params) -> dict[str, Any]:
+    entries = {
+        name: table.table([*declared(SECTIONS[name]), *["profile"] * (name == "costs")], HOMES)
+        for name, table in tables.items()
+    }
+    reference = entries["costs"].pop("profile", None)
+    measured = read_profile(reference, path, params) if reference else {}
+    sections = {
+        name: section(**measured.get(name, {}) | read_settings(section, entries[name], params))
+        for name, section in SECTIONS.items()
+    }
+    checks.check_machine(sections["machine"], entries["machine"])
+    checks.check_runtime(sections["runtime"], entries["runtime"])
+    return sections
+
+
+def _named(table: Node) -> dict[str, Node]:
+    entries = table.entries()
+    for name, node in entries.items():
+        with node.blamed():
+            arguments.name(name)
+    return entries
+
+
+def _text(node: Node) -> str:
+    with node.blamed():
+        return as_text(node.value).strip()
+
+
+def _count(node: Node, params: Params, low: int, high: int) -> int:
+    with node.blamed():
+        return parse_count(params.text(node.value), low, high)
+
+
+def _duration(node: Node, params: Params) -> int:
+    with node.blamed():
+        if fold(text := params.text(node.value)) in UNSET:
+            return 0
+        if not (ns := parse_duration(text)):
+            raise BadValue('it must be above zero, or "off" to run until main returns')
+        return ns
+
+
+def _function(name: str, node: Node, scope: Scope) -> Function:
+    if not isinstance(node.value, str):
+        advice = HOMES.get(fold(name), "write its statements between ''' and '''")
+        raise node.error(f"{quote(node.name)} is not text; {advice}")
+    return parse_function(name, node.value, node.place, scope)
+
+
+def _load(table: Node, scope: Scope) -> Load:
+    entries = table.table(["func", *declared(Traffic)], HOMES)
+    if not (handler := entries.pop("func", None)):
+        raise table.error('this [[load]] has no `func`; name its handler, as in func = "handler"')
+    with handler.blamed():
+        func = scope.span(scope.function(scope.params.text(handler.value)))
+    traffic = Traffic(**read_settings(Traffic, entries, scope.params))
+    checks.check_traffic(traffic, table, entries)
+    return Load(func, traffic)
+
+
+def _injection(table: Node, scenario: Scenario, scope: Scope) -> Injection:
+    entries, params = table.table(_AT_KEYS, {}), scope.params
+    if "time" not in entries:
+        raise table.error('this [[at]] has no `time`; add one, as in time = "50ms"')
+    with entries["time"].blamed():
+        time = parse_duration(params.text(entries["time"].value))
+    do = _function("injected", entries["do"], scope) if "do" in entries else None
+    changes = read_changes(entries["set"], scenario, params) if "set" in entries else {}
+    if not (do and do.body):
+        if not changes:
+            raise table.error("nothing to inject; give statements to `do` or settings to `set`")
+        do = None
+    counts = {
+        key: _count(entries[key], params, 0, high)
+        for key, high in (("after_events", arguments.MAX_COUNT), ("p", MAX_PS - 1))
+        if key in entries
+    }
+    return Injection(time, counts.get("after_events", 0), do, counts.get("p"), changes)
+
+
+def _check_targets(scenario: Scenario, tables: list[Node]) -> None:
+    runtime = scenario.runtime
+    first = runtime.gomaxprocs or default_gomaxprocs(RELEASES[runtime.go], scenario.machine)
+    later = (found.count for found in statements_of(scenario) if isinstance(found, Gomaxprocs))
+    most = max([first, *later])
+    for table, injected in zip(tables, scenario.injections, strict=True):
+        if injected.p is not None and injected.p >= most:
+            node = table.table(_AT_KEYS, {})["p"]
+            raise node.error(f"no P{injected.p}; this scenario has P0 to P{most - 1}")

@@ -1,0 +1,85 @@
+"""A run, with what was done to it, as an ordinary scenario file."""
+
+import os
+import secrets
+from collections.abc import Iterable, MutableMapping
+from pathlib import Path
+from typing import Any
+
+from gmp_tui.model.scenario import Injection, Scenario
+from gmp_tui.scenario.changes import SETTINGS, written_changes
+from gmp_tui.scenario.document import fold
+from gmp_tui.scenario.errors import ScenarioError
+from gmp_tui.scenario.overrides import apply_override
+from gmp_tui.scenario.units import exact_duration
+
+
+def dumps(scenario: Scenario, live_injections: Iterable[Injection] = ()) -> str:
+    """The scenario's own text, with its seed, its overrides and these injections written in."""
+    import tomlkit  # slow to import, and the first frame does not need it
+
+    document = tomlkit.parse(scenario.source.rstrip() + "\n")
+    for name, value in {**scenario.overrides, "seed": scenario.seed}.items():
+        apply_override(document, name, value)
+    _inline_profile(document, scenario)
+    tables = [_table(injection) for injection in live_injections]
+    key = _find(document, "at")
+    if tables and key in document and not isinstance(document[key], tomlkit.items.AoT):
+        # `[at]` and `at = [...]` cannot be continued by `[[at]]`.
+        own = document.pop(key).unwrap()
+        tables = [*(own if isinstance(own, list) else [own]), *tables]
+    added = "\n" + tomlkit.dumps({key: tables}) if tables else ""
+    return tomlkit.dumps(document) + added
+
+
+def _find(table: MutableMapping[str, Any], name: str) -> str:
+    return next((key for key in table if fold(key) == name), name)
+
+
+def _inline_profile(document: MutableMapping[str, Any], scenario: Scenario) -> None:
+    """Write a profile's values in, so that the file replays wherever it is taken."""
+    costs = document.get(_find(document, "costs"), {})
+    if costs.pop(_find(costs, "profile"), None) is None:
+        return
+    values = {f"costs.{key}": value for key, value in vars(scenario.costs).items()}
+    values["machine.timer_slack"] = scenario.machine.timer_slack
+    changed = {name: value for name, value in values.items() if value != SETTINGS[name].default}
+    for name, value in written_changes(changed).items():
+        apply_override(document, name, value)
+
+
+def _table(injection: Injection) -> dict[str, object]:
+    table: dict[str, object] = {"time": exact_duration(injection.time)}
+    if injection.after_events:
+        table["after_events"] = injection.after_events
+    if injection.do:
+        table["do"] = injection.do.source
+    if injection.p is not None:
+        table["p"] = injection.p
+    if injection.changes:
+        table["set"] = written_changes(injection.changes)
+    return table
+
+
+def save(path: str | os.PathLike[str], text: str, overwrite: bool = False) -> None:
+    """Write all of the text or none of it. Without `overwrite`, an existing file is an error."""
+    target = Path(os.path.realpath(os.path.expanduser(path)))
+    draft = target.parent / f".gmp-tui-{secrets.token_hex(8)}"
+    try:
+        if target.exists() and not target.is_file():
+            raise ScenarioError(f"{path}: this is not a regular file; choose another name")
+        try:
+            with draft.open("x", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            if not overwrite:
+                target.touch(exist_ok=False)  # claims the name, even on file systems without links
+            draft.chmod(target.stat().st_mode if target.exists() else draft.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except FileExistsError:
+        raise ScenarioError(f"{path}: the file exists; choose another name") from None
+    except OSError as error:
+        raise ScenarioError(f"{path}: cannot write it: {error.strerror}") from None
