@@ -9,7 +9,7 @@ from typing import Any
 import gmp_tui.scenarios
 from gmp_tui.model.releases import RELEASES, default_gomaxprocs
 from gmp_tui.model.scenario import Function, Injection, Load, Scenario
-from gmp_tui.model.settings import MAX_PS, Traffic
+from gmp_tui.model.settings import MAX_GOROUTINES, MAX_PS, Traffic
 from gmp_tui.model.statements import Gomaxprocs, Measure
 from gmp_tui.model.walk import statements_of
 from gmp_tui.scenario import arguments, checks
@@ -31,7 +31,12 @@ MAX_CAPACITY = 1_000_000_000
 MAX_LOADS = 64
 
 _KEYS = (*TOP_LEVEL, *SECTIONS, "params", "chan", "load", "at", "func")
-_AT_KEYS = ("time", "after_events", "do", "p", "set")
+_AT_COUNTS = {
+    "after_events": (0, arguments.MAX_COUNT),
+    "copies": (1, MAX_GOROUTINES),
+    "p": (0, MAX_PS - 1),
+}
+_AT_KEYS = ("time", "do", "set", *_AT_COUNTS)
 
 
 def bundled() -> list[Path]:
@@ -76,6 +81,7 @@ def injection(
     do: str = "",
     p: int | None = None,
     changes: Mapping[str, object] | None = None,
+    copies: int = 0,
 ) -> Injection:
     """A live injection, checked like an `[[at]]`. Numbers in `changes` are nanoseconds or bytes."""
     table = {
@@ -84,6 +90,7 @@ def injection(
         "do": clean(do),
         "set": written_changes(changes or {}),
         **({} if p is None else {"p": p}),
+        **({"copies": copies} if copies else {}),
     }
     spans = {found.span for found in statements_of(scenario) if isinstance(found, Measure)}
     spans |= {load.func for load in scenario.loads}
@@ -218,12 +225,12 @@ def _injection(table: Node, scenario: Scenario, scope: Scope) -> Injection:
         if not changes:
             raise table.error("nothing to inject; give statements to `do` or settings to `set`")
         do = None
-    counts = {
-        key: _count(entries[key], params, 0, high)
-        for key, high in (("after_events", arguments.MAX_COUNT), ("p", MAX_PS - 1))
-        if key in entries
+    counts: dict[str, Any] = {
+        key: _count(entries[key], params, *_AT_COUNTS[key]) for key in _AT_COUNTS if key in entries
     }
-    return Injection(time, counts.get("after_events", 0), do, counts.get("p"), changes)
+    if "copies" in counts and not do:
+        raise entries["copies"].error("`copies` needs statements in `do` for them to run")
+    return Injection(time, do=do, changes=changes, **counts)
 
 
 def _check_targets(scenario: Scenario, tables: list[Node]) -> None:

@@ -54,6 +54,8 @@ def _table(injection: Injection) -> dict[str, object]:
         table["after_events"] = injection.after_events
     if injection.do:
         table["do"] = injection.do.source
+    if injection.copies:
+        table["copies"] = injection.copies
     if injection.p is not None:
         table["p"] = injection.p
     if injection.changes:

@@ -1,7 +1,7 @@
 """Tables of settings, read and written as their declarations in model.settings say."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import Field, fields
 from enum import Enum
 from functools import cache
@@ -107,6 +107,7 @@ def _scalar(setting: Field[Any], text: str) -> object:
 
 def _amount(setting: Field[Any], text: str, low: float, high: float) -> float:
     amount: float
+    show: Callable[[float], str]
     match setting.metadata["unit"]:
         case Unit.DURATION:
             amount, show = units.parse_duration(text), units.format_duration
