@@ -3,8 +3,11 @@
 import os
 import secrets
 from collections.abc import Iterable, MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from gmp_tui.model.scenario import Injection, Scenario
 from gmp_tui.scenario.changes import SETTINGS, written_changes
@@ -18,18 +21,29 @@ def dumps(scenario: Scenario, live_injections: Iterable[Injection] = ()) -> str:
     """The scenario's own text, with its seed, its overrides and these injections written in."""
     import tomlkit  # slow to import, and the first frame does not need it
 
-    document = tomlkit.parse(scenario.source.rstrip() + "\n")
+    plain, styled = tomli.loads(scenario.source), tomlkit.parse(scenario.source.rstrip() + "\n")
+    _write_settings(plain, scenario)
+    key, added = _find(plain, "at"), ""
+    if tables := [_table(injection) for injection in live_injections]:
+        own = plain.get(key, [])
+        plain[key] = [*(own if isinstance(own, list) else [own]), *tables]
+        if not isinstance(styled.get(key), tomlkit.items.AoT):
+            styled.pop(key, None)  # `[at]` and `at = [...]` cannot be continued by `[[at]]`
+            tables = plain[key]
+        added = "\n" + tomlkit.dumps({key: tables})
+    # tomlkit cannot add a table beneath dotted keys or inline tables without changing their
+    # meaning. An exact replay matters more than the layout of such a file.
+    with suppress(ValueError, tomlkit.exceptions.TOMLKitError):
+        _write_settings(styled, scenario)
+        if tomli.loads(text := tomlkit.dumps(styled) + added) == plain:
+            return text
+    return tomlkit.dumps(plain)
+
+
+def _write_settings(document: MutableMapping[str, Any], scenario: Scenario) -> None:
     for name, value in {**scenario.overrides, "seed": scenario.seed}.items():
         apply_override(document, name, value)
     _inline_profile(document, scenario)
-    tables = [_table(injection) for injection in live_injections]
-    key = _find(document, "at")
-    if tables and key in document and not isinstance(document[key], tomlkit.items.AoT):
-        # `[at]` and `at = [...]` cannot be continued by `[[at]]`.
-        own = document.pop(key).unwrap()
-        tables = [*(own if isinstance(own, list) else [own]), *tables]
-    added = "\n" + tomlkit.dumps({key: tables}) if tables else ""
-    return tomlkit.dumps(document) + added
 
 
 def _find(table: MutableMapping[str, Any], name: str) -> str:
