@@ -8,6 +8,7 @@ from typing import Any
 
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.model.settings import MS, US
+from gmp_tui.model.walk import span_names
 from gmp_tui.scenario.errors import ScenarioError, quote, suggest
 
 Result = dict[str, Any]  # as `gmp-tui run --json` prints it
@@ -48,11 +49,14 @@ def value_of(result: Result, key: str) -> Any:
     return result["spans"].get(span, {}).get(statistic, 0 if statistic == "count" else None)
 
 
-def keys_to_check(scenario: Scenario, results: Iterable[Result]) -> list[str]:
+def keys_to_check(scenario: Scenario) -> list[str]:
     """Those that the file's `# check:` line names, or else all but the maxima."""
-    spans = dict.fromkeys(span for result in results for span in result["spans"])
     every = [*EXACT, *_RUN_TOLERANCES]
-    every += [f"spans.{span}.{statistic}" for span in spans for statistic in _SPAN_TOLERANCES]
+    every += [
+        f"spans.{span}.{statistic}"
+        for span in span_names(scenario)
+        for statistic in _SPAN_TOLERANCES
+    ]
     line = _CHECK_LINE.search(scenario.source)
     named = line[1].replace(",", " ").split() if line else []
     for key in named:
@@ -100,6 +104,8 @@ class Figure:
             return "Go itself varies" if varies and not self._matches() else ""
         if not self.measured_quartiles and not _split(self.key)[0]:
             return "Go crashed before it could say"
+        if not self.measured_quartiles and self.simulated_median is None:
+            return "no samples"
         if not self.key.endswith("_ns"):
             return ""
         shortest = SHORTEST_SPAN if _split(self.key)[0] else SHORTEST_RUN

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gmp_tui.model.scenario import Scenario
-from gmp_tui.model.statements import Block, Statement
+from gmp_tui.model.statements import Block, Measure, Statement
 
 
 def walk(block: Block) -> Iterator[Statement]:
@@ -17,3 +17,8 @@ def statements_of(scenario: Scenario) -> Iterator[Statement]:
     injected = (injection.do for injection in scenario.injections if injection.do)
     for function in (*scenario.functions.values(), *injected):
         yield from walk(function.body)
+
+
+def span_names(scenario: Scenario) -> list[str]:
+    measured = (found.span for found in statements_of(scenario) if isinstance(found, Measure))
+    return [*dict.fromkeys([*(load.func for load in scenario.loads), *measured])]

@@ -10,8 +10,8 @@ import gmp_tui.scenarios
 from gmp_tui.model.releases import RELEASES, default_gomaxprocs
 from gmp_tui.model.scenario import Function, Injection, Load, Scenario
 from gmp_tui.model.settings import MAX_GOROUTINES, MAX_PS, Traffic
-from gmp_tui.model.statements import Gomaxprocs, Measure
-from gmp_tui.model.walk import statements_of
+from gmp_tui.model.statements import Gomaxprocs
+from gmp_tui.model.walk import span_names, statements_of
 from gmp_tui.scenario import arguments, checks
 from gmp_tui.scenario.changes import read_changes, written_changes
 from gmp_tui.scenario.document import Node, clean, fold, parse, read_text
@@ -92,8 +92,7 @@ def injection(
         **({} if p is None else {"p": p}),
         **({"copies": copies} if copies else {}),
     }
-    spans = {found.span for found in statements_of(scenario) if isinstance(found, Measure)}
-    spans |= {load.func for load in scenario.loads}
+    spans = set(span_names(scenario))
     scope = Scope(scenario.functions, scenario.channels, Params(scenario.params), spans)
     return _injection(Node.loose(table, ""), scenario, scope)
 
