@@ -25,7 +25,6 @@ class Release:
     adaptive_stacks: bool = True
     mark_work_wakes_ps: bool = True
     mark_goal_percent: int = 25
-    boot_schedtick: int = 5  # P0's tick when main starts, which places the 61 rule
 
 
 _GO_1_26 = Release()

@@ -29,6 +29,7 @@ class Injection:
     after_events: int = 0  # how many events of that same instant go first
     do: Function | None = None  # named "injected"
     p: int | None = None  # the P that receives the goroutines
+    copies: int = 0  # if set, this many ordinary goroutines each run `do`
     # Checked new values by dotted name, such as "policy.stealing": False. The value of
     # "machine.neighbour" holds neighbours to add, whose start and stop count from `time`.
     changes: Mapping[str, object] = field(default_factory=dict)

@@ -11,11 +11,18 @@ class ScenarioError(Exception):
     """A user's mistake. `str()` is one printable line: place, cause and suggestion."""
 
     def __init__(self, message: str) -> None:
-        super().__init__("".join(c if c.isprintable() else ascii(c)[1:-1] for c in message))
+        super().__init__(printable(message))
 
 
 class BadValue(Exception):
     """A cause without a place. Whoever knows the place turns it into a ScenarioError."""
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that they cannot drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def quote(value: object) -> str:

@@ -1,0 +1,81 @@
+"""The form of an explanation, and the words that explanations share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from gmp_tui.model.codes import Wait
+from gmp_tui.model.frame import Activity
+from gmp_tui.model.program import Program
+
+Transition = tuple[str, str, str]
+
+CREATED = ("G", "dead", "runnable")
+STARTED = ("G", "runnable", "running")
+PARKED = ("G", "running", "waiting")
+WOKEN = ("G", "waiting", "runnable")
+DESCHEDULED = ("G", "running", "runnable")
+
+# Go's own strings, as in a goroutine dump.
+WAIT_REASONS = {
+    Wait.NONE: "",
+    Wait.CHAN_RECEIVE: "chan receive",
+    Wait.CHAN_SEND: "chan send",
+    Wait.SELECT: "select",
+    Wait.SLEEP: "sleep",
+    Wait.TICKER: "chan receive",
+    Wait.IO: "IO wait",
+    Wait.JOIN: "sync.WaitGroup.Wait",
+    Wait.MUTEX: "sync.Mutex.Lock",
+    Wait.RW_READ: "sync.RWMutex.RLock",
+    Wait.RW_WRITE: "sync.RWMutex.Lock",
+    Wait.SEMAPHORE: "semacquire",
+    Wait.GC_ASSIST: "GC assist wait",
+    Wait.GC_CYCLE: "wait for GC cycle",
+    Wait.GC_WORKER_START: "chan receive",
+    Wait.GC_WORKER_IDLE: "GC worker (idle)",
+    Wait.FORCE_GC_IDLE: "force gc (idle)",
+    Wait.SWEEP_IDLE: "GC sweep wait",
+    Wait.SCAVENGE_IDLE: "GC scavenge wait",
+    Wait.UPDATER_IDLE: "GOMAXPROCS updater (idle)",
+    Wait.TIMER_IDLE: "timer goroutine (idle)",
+}
+
+
+@dataclass(frozen=True)
+class Facts:
+    """A row of the log, with its G, M and P as they are written: G5, M2, P0."""
+
+    g: str
+    func: str
+    m: str
+    p: str
+    core: int
+    a: int
+    b: int
+    c: int
+    program: Program
+
+    def chan(self, number: int) -> str:
+        return f"`{self.program.channels[number]}`"
+
+    def lock(self, number: int) -> str:
+        return f"`{self.program.locks[number]}`"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    kind: str
+    go_functions: str  # separated by spaces; empty for what Linux does
+    text: Callable[[Facts], str]
+    why: Callable[[Facts], str]
+    activity: Activity | None = None  # what the row's P does from then on, if that changes
+    transition: Transition | None = None
+    tried: tuple[str, ...] = ()
+
+
+def count(number: int, thing: str = "goroutine") -> str:
+    return f"{number:,} {thing}" + ("" if number == 1 else "s")
+
+
+def either(test: object, yes: str, no: str = "") -> str:
+    return yes if test else no

@@ -1,0 +1,226 @@
+"""Channels, locks and timers."""
+
+from gmp_tui.analysis.rules.base import (
+    DESCHEDULED,
+    PARKED,
+    WAIT_REASONS,
+    Explanation,
+    Facts,
+    count,
+    either,
+)
+from gmp_tui.model.codes import Rule, Wait
+from gmp_tui.model.frame import Activity
+from gmp_tui.scenario.units import format_duration as dur
+
+_RUNTIME_WAITS = {
+    Wait.SEMAPHORE: "Another goroutine is starting a collection, running one, or stopping the "
+    "world, and those happen one at a time.",
+    Wait.GC_ASSIST: "It owes mark work for what it allocated, but all that is left is in other "
+    "hands, so it waits for marking to end.",
+    Wait.GC_CYCLE: "runtime.GC returns only when a whole cycle has run.",
+    Wait.GC_WORKER_START: "The first collection starts a mark worker for each P, one at a time.",
+    Wait.GC_WORKER_IDLE: "A mark worker waits in a pool, outside the run queues, until a P picks it.",
+}
+
+_NOT_NEEDED = {
+    Wait.SLEEP: "A sleep of zero returns at once, without yielding.",
+    Wait.TICKER: "A tick was waiting already. Any that were missed before it are dropped.",
+    Wait.IO: "The data was there at the first read.",
+    Wait.JOIN: "Everything that it started has returned.",
+}
+
+
+def _parks(e: Facts) -> str:
+    return f" Only {e.g} parks: {e.m} is free to run something else."
+
+
+def _lock_wait(e: Facts) -> str:
+    if e.a == Wait.RW_WRITE:
+        return f"It waits for {count(e.c, 'reader')} to leave, and keeps new ones out."
+    if e.a == Wait.RW_READ:
+        return f"The writer G{e.c} holds it or is waiting for it, which shuts out new readers."
+    return either(e.c, f"G{e.c} has it.", "It is being handed to an earlier waiter.")
+
+
+RULES = {
+    Rule.BLOCK_CHAN: Explanation(
+        "block",
+        "gopark park_m chansend chanrecv",
+        lambda e: (
+            f"{e.g} waits to {either(e.a == Wait.CHAN_SEND, 'send on', 'receive from')} "
+            + e.chan(e.b)
+        ),
+        lambda e: (
+            either(
+                e.a == Wait.CHAN_SEND,
+                "No receiver is waiting and "
+                + either(e.c, f"the buffer is full at {e.c:,}.", "the channel has no buffer."),
+                "No sender is waiting and nothing is buffered.",
+            )
+            + _parks(e)
+        ),
+        Activity.SCHEDULING,
+        PARKED,
+    ),
+    Rule.BLOCK_SELECT: Explanation(
+        "block",
+        "selectgo gopark park_m",
+        lambda e: f"{e.g} waits in a select" + either(e.c > 0, f" for up to {dur(e.c)}"),
+        lambda e: (
+            f"No case is ready, so it queues on {count(e.b, 'channel')}. The first to become "
+            "ready wins." + _parks(e)
+        ),
+        Activity.SCHEDULING,
+        PARKED,
+    ),
+    Rule.BLOCK_SLEEP: Explanation(
+        "block",
+        "timeSleep gopark park_m",
+        lambda e: f"{e.g} sleeps for {dur(e.b)}" + either(e.a == Wait.TICKER, " until its tick"),
+        lambda e: (
+            f"Its timer goes in {e.p}'s heap. Timers fire when a P looks for work, never in "
+            "the middle of a goroutine, so it may be late." + _parks(e)
+        ),
+        Activity.SCHEDULING,
+        PARKED,
+    ),
+    Rule.BLOCK_NET: Explanation(
+        "block",
+        "netpollblock gopark park_m",
+        lambda e: f"{e.g} waits for " + either(e.b, f"the network, {dur(e.b)}", "a connection"),
+        lambda e: (
+            "The socket has nothing yet. The netpoller watches it, so the wait ties up no "
+            "thread." + _parks(e)
+        ),
+        Activity.SCHEDULING,
+        PARKED,
+    ),
+    Rule.BLOCK_JOIN: Explanation(
+        "block",
+        "semacquire1 gopark park_m",
+        lambda e: f"{e.g} waits for {count(e.b)} to return",
+        lambda e: "This is WaitGroup.Wait: the last of them will wake it." + _parks(e),
+        Activity.SCHEDULING,
+        PARKED,
+    ),
+    Rule.BLOCK_LOCK: Explanation(
+        "block",
+        "lockSlow semacquire1 gopark park_m",
+        lambda e: f"{e.g} waits for lock {e.lock(e.b)}",
+        lambda e: _lock_wait(e) + _parks(e),
+        Activity.SCHEDULING,
+        PARKED,
+    ),
+    Rule.BLOCK_RUNTIME: Explanation(
+        "block",
+        "gopark park_m",
+        lambda e: f"{e.g} {e.func} parks: {WAIT_REASONS[Wait(e.a)]}",
+        lambda e: _RUNTIME_WAITS.get(
+            Wait(e.a), "This goroutine is the runtime's own, and waits until it is needed again."
+        ),
+        Activity.SCHEDULING,
+        PARKED,
+    ),
+    Rule.NO_WAIT: Explanation(
+        "block",
+        "",
+        lambda e: f"{e.g} had no need to wait",
+        lambda e: _NOT_NEEDED[Wait(e.a)],
+    ),
+    Rule.TIMER: Explanation(
+        "timer",
+        "check unlockAndRun",
+        lambda e: f"{e.g}'s timer fired, {dur(e.a)} late",
+        lambda e: (
+            f"The timer was in P{e.b}'s heap. It waited until {e.m} came through the "
+            "scheduler: timers never interrupt a goroutine."
+        ),
+    ),
+    Rule.CHAN_SEND: Explanation(
+        "chan",
+        "chansend",
+        lambda e: f"{e.g} sent on {e.chan(e.a)}; {e.b:,} buffered",
+        lambda e: f"No receiver was waiting and the buffer had room, so {e.g} carries on.",
+    ),
+    Rule.CHAN_RECEIVE: Explanation(
+        "chan",
+        "chanrecv",
+        lambda e: either(
+            e.c,
+            f"{e.g} found {e.chan(e.a)} closed",
+            f"{e.g} received from {e.chan(e.a)}; {e.b:,} buffered",
+        ),
+        lambda e: either(
+            e.c,
+            "A receive from a closed, empty channel returns at once.",
+            f"A value was in the buffer, so {e.g} carries on.",
+        ),
+    ),
+    Rule.CHAN_CLOSE: Explanation(
+        "chan",
+        "closechan",
+        lambda e: f"{e.g} closed {e.chan(e.a)}",
+        lambda e: f"That wakes {count(e.b)}, the latest to arrive first. A waiting sender panics.",
+    ),
+    Rule.SELECT_FALLS: Explanation(
+        "chan",
+        "selectgo",
+        lambda e: f"{e.g}'s select took its {either(e.a, 'timeout', 'default')}",
+        lambda e: either(
+            e.a, "The timeout was zero, so it was ready at once.", "No case was ready."
+        ),
+    ),
+    Rule.LOCK: Explanation(
+        "lock",
+        "Lock RLock",
+        lambda e: f"{e.g} {either(e.b, 'read-locked', 'locked')} {e.lock(e.a)}",
+        lambda e: either(
+            e.b,
+            "No writer holds it or waits for it.",
+            f"Nobody else holds it now, so {e.g} gets it"
+            + either(e.c, f", ahead of {count(e.c)} already waiting")
+            + ".",
+        ),
+    ),
+    Rule.UNLOCK: Explanation(
+        "lock",
+        "Unlock RUnlock unlockSlow",
+        lambda e: f"{e.g} {either(e.b, 'read-unlocked', 'unlocked')} {e.lock(e.a)}",
+        lambda e: either(
+            e.b,
+            "The last reader to leave wakes a waiting writer.",
+            "The first waiter is woken, unless another goroutine is already after the lock. "
+            "Outside starvation mode it must then compete with newcomers.",
+        ),
+    ),
+    Rule.LOCK_SPIN: Explanation(
+        "lock",
+        "lockSlow",
+        lambda e: f"{e.g} spins on {e.lock(e.a)}, {e.b} of 4",
+        lambda e: (
+            f"G{e.c} may unlock it any moment, other Ps are running, and {e.p} has nothing "
+            "queued, so a short spin may save parking."
+        ),
+    ),
+    Rule.LOCK_STARVING: Explanation(
+        "starve",
+        "lockSlow",
+        lambda e: f"{e.lock(e.a)} enters starvation mode",
+        lambda e: (
+            f"{e.g} has waited {dur(e.b)}, over 1 ms, and lost to a newcomer again. From now "
+            "on Unlock hands the lock straight to the first waiter."
+        ),
+    ),
+    Rule.LOCK_HANDOFF: Explanation(
+        "starve",
+        "goyield_m semrelease1 unlockSlow",
+        lambda e: f"{e.g} handed {e.lock(e.a)} to G{e.b} and yielded",
+        lambda e: (
+            f"In starvation mode the first waiter owns the lock before it even runs. {e.g} "
+            f"moves to the back of {e.p}'s queue so that G{e.b} starts at once."
+        ),
+        Activity.SCHEDULING,
+        DESCHEDULED,
+    ),
+}

@@ -1,0 +1,131 @@
+"""What Linux does to Go's threads, and how a run ends."""
+
+from gmp_tui.analysis.rules.base import Explanation, count, either
+from gmp_tui.model.codes import Ending, Rule
+from gmp_tui.model.settings import MAX_GOROUTINES, MAX_OUTPUT_LINES
+from gmp_tui.scenario.units import format_duration as dur
+
+_UNSEEN = " Go cannot see this: its P counts as busy."
+
+# The outcome, Go's own words where it has any, and the reason.
+ENDINGS = {
+    Ending.MAIN_RETURNED: ("ok", "", "main returned, which ends the process whatever else runs."),
+    Ending.TIME_UP: ("stopped", "", "The run's time is up, and main has not returned."),
+    Ending.DEADLOCK: (
+        "deadlock",
+        "fatal error: all goroutines are asleep - deadlock!",
+        "Every thread is asleep, and no timer or network wait is left to wake a goroutine.",
+    ),
+    Ending.SEND_ON_CLOSED: (
+        "panic",
+        "panic: send on closed channel",
+        "A send panics if the channel is closed before it or while it waits.",
+    ),
+    Ending.CLOSE_OF_CLOSED: (
+        "panic",
+        "panic: close of closed channel",
+        "A channel can be closed only once.",
+    ),
+    Ending.UNLOCK_OF_UNLOCKED: (
+        "panic",
+        "fatal error: sync: unlock of unlocked mutex",
+        "Any goroutine may unlock a mutex, but only one that is locked.",
+    ),
+    Ending.RUNLOCK_OF_UNLOCKED: (
+        "panic",
+        "fatal error: sync: RUnlock of unlocked RWMutex",
+        "No reader held the lock.",
+    ),
+    Ending.THREAD_EXHAUSTION: (
+        "panic",
+        "fatal error: thread exhaustion",
+        "Each goroutine in a blocking call holds a thread, and the program needed more than "
+        "runtime.max_threads.",
+    ),
+    Ending.STACK_OVERFLOW: (
+        "panic",
+        "fatal error: stack overflow",
+        "The stack would have had to double past runtime.max_stack.",
+    ),
+    Ending.TOO_MANY_GOROUTINES: (
+        "stopped",
+        f"more than {MAX_GOROUTINES:,} goroutines are alive; start fewer, or let them return",
+        "This is a limit of the simulator, not of Go.",
+    ),
+    Ending.TOO_MUCH_OUTPUT: (
+        "stopped",
+        f"more than {MAX_OUTPUT_LINES:,} lines were printed; print less, or use `measure`",
+        "This is a limit of the simulator, not of Go.",
+    ),
+    Ending.TOO_LONG_A_BACKLOG: (
+        "stopped",
+        f"more than {MAX_GOROUTINES:,} requests wait to be accepted; set the load's `backlog`",
+        "This is a limit of the simulator, not of Go.",
+    ),
+}
+
+RULES = {
+    Rule.END: Explanation(
+        "end",
+        "",
+        lambda e: (
+            ENDINGS[Ending(e.a)][1] or either(e.a == Ending.TIME_UP, "time is up", "main returned")
+        ),
+        lambda e: ENDINGS[Ending(e.a)][2],
+    ),
+    Rule.OS_WAIT: Explanation(
+        "os",
+        "",
+        lambda e: f"{e.m} waits for core {e.core}",
+        lambda e: either(
+            e.b,
+            "The process has used up its CPU quota, so the thread must wait for the next period.",
+            f"No core that it may use is idle, so it is one of {count(e.a, 'thread')} in this "
+            "core's queue.",
+        ),
+    ),
+    Rule.OS_PREEMPT: Explanation(
+        "os",
+        "",
+        lambda e: (
+            f"Linux gave {e.m}'s core {e.core} to {either(e.b < 0, 'a neighbour', f'M{e.b}')}"
+        ),
+        lambda e: (
+            f"More threads want to run than there are cores. {e.m} had run for {dur(e.a)}, "
+            "and the other thread has had less than its share, or has priority." + _UNSEEN
+        ),
+    ),
+    Rule.OS_RESUME: Explanation(
+        "os",
+        "",
+        lambda e: f"{e.m} got core {e.core} after {dur(e.a)}",
+        lambda e: f"{e.m} could have run all that time, but had no core." + either(e.p, _UNSEEN),
+    ),
+    Rule.OS_MIGRATE: Explanation(
+        "migrate",
+        "",
+        lambda e: f"{e.m} moved from core {e.a} to {e.core}" + either(e.b > 10, ", across nodes"),
+        lambda e: (
+            "Linux places threads, not Go. The old core was taken, so the thread went to a "
+            "less busy one, where its caches are cold."
+        ),
+    ),
+    Rule.THROTTLE: Explanation(
+        "throttle",
+        "",
+        lambda e: f"throttled for {dur(e.b)}",
+        lambda e: (
+            f"The process has used this period's {dur(e.a)} of CPU, so Linux stops all its "
+            f"threads ({e.c} were running) until the next period. The more threads run at once, the "
+            "sooner the quota is gone and the longer the freeze."
+        ),
+    ),
+    Rule.UNTHROTTLE: Explanation(
+        "throttle",
+        "",
+        lambda e: f"running again after {dur(e.a)} throttled",
+        lambda e: (
+            "The process has a fresh quota. Timers and requests that came meanwhile are late."
+        ),
+    ),
+}

@@ -1,0 +1,72 @@
+"""Future events: a binary heap ordered by time, then slot. Each slot has at most one event.
+
+An event stays on the agenda while it is handled; its handler moves or cancels it.
+"""
+
+from gmp_tui.kernel.base.state import NEVER, Alarm, World
+
+INJECTION_SLOT = 0
+END_SLOT = 1
+QUOTA_SLOT = 2
+ARRIVAL_SLOT = 3
+FIRST_CORE_SLOT = 4  # then the cores, then the threads
+
+
+def thread_slot(w: World, thread_id: int) -> int:
+    return FIRST_CORE_SLOT + w.cores.used + thread_id
+
+
+def alarm_time(w: World, slot: int) -> int:
+    place = w.slots[slot].place
+    return w.agenda[place].when if place else NEVER
+
+
+def post(w: World, slot: int, when: int) -> None:
+    place = w.slots[slot].place
+    if not place:
+        w.alarms += 1
+        place = w.alarms
+    _settle(w, place, slot, when)
+
+
+def cancel(w: World, slot: int) -> None:
+    place = w.slots[slot].place
+    if not place:
+        return
+    w.slots[slot].place = 0
+    last = w.agenda[w.alarms]
+    w.alarms -= 1
+    if place <= w.alarms:
+        _settle(w, place, last.slot, last.when)
+
+
+def _precedes(alarm: Alarm, when: int, slot: int) -> bool:
+    return alarm.when < when or (alarm.when == when and alarm.slot < slot)
+
+
+def _put(w: World, place: int, slot: int, when: int) -> None:
+    alarm = w.agenda[place]
+    alarm.when = when
+    alarm.slot = slot
+    w.slots[slot].place = place
+
+
+def _settle(w: World, place: int, slot: int, when: int) -> None:
+    """Move a hole up or down to where the event belongs. The root is place 1."""
+    while place > 1:
+        parent = w.agenda[place >> 1]
+        if _precedes(parent, when, slot):
+            break
+        _put(w, place, parent.slot, parent.when)
+        place >>= 1
+    while 2 * place <= w.alarms:
+        below = 2 * place
+        child = w.agenda[below]
+        if below < w.alarms and _precedes(w.agenda[below + 1], child.when, child.slot):
+            below += 1
+            child = w.agenda[below]
+        if not _precedes(child, when, slot):
+            break
+        _put(w, place, child.slot, child.when)
+        place = below
+    _put(w, place, slot, when)

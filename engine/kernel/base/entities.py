@@ -1,0 +1,207 @@
+"""G, M and P, and the things that they queue on. Field names follow runtime2.go where they can."""
+
+from typing import Annotated
+
+from gmp_tui.model.layout import Array, Struct, f64, flag, i16, i32, i64, u8
+from gmp_tui.model.settings import MAX_RING
+
+
+class GQueue(Struct):
+    """A FIFO of Gs, linked through `schedlink`."""
+
+    head: i32
+    tail: i32
+    size: i32
+
+
+class G(Struct):
+    """A goroutine. A million of these may be alive, so every byte counts."""
+
+    id: i32
+    status: u8
+    wait_reason: u8
+    func: i16
+    goid: i64
+    pc: i32
+    line: i32  # of the statement that it is in
+    schedlink: i32
+    lockedm: i32
+    local: i64  # the innermost loop count, start time or ticker deadline
+    outer_locals: i32  # Cells with the enclosing ones
+    waiting: i32  # its Sudogs
+    work_left: i64  # nanoseconds or bytes of an interrupted statement
+    rng: i64
+    index: i64  # $i
+    depth: i32
+    children: i32  # the counter of the WaitGroup that `join` waits on
+    parent: i32  # who joins it; the row may have been reused, so check parent_goid
+    return_pc: i32
+    parent_goid: i64
+    since: i64  # the last change of status
+    waker: i64  # goid
+
+    # A G waits for at most one deadline, so it is its own node in a timer or network heap.
+    when: i64
+    heap_child: i32
+    heap_sibling: i32
+    heap_previous: i32
+    timer_p: i16
+    load: i16  # the Load whose request it serves
+
+    assist_bytes: i64  # negative is debt
+    assist_cycle: i32
+    stack_size: i32
+    stack_used: i32
+    thread_locks: i32
+    preempt: flag
+    home_node: u8  # one more than the node of its memory; 0 until the first touch
+
+    # The locals of sync.Mutex's lockSlow; `when` is its waitStartTime.
+    lock_spins: u8
+    lock_queued: flag
+    lock_slept: flag
+    lock_awoke: flag
+    lock_starving: flag
+
+
+class Thread(Struct):
+    """What Linux knows of an M."""
+
+    id: i32  # the M's row
+    state: u8
+    realtime: flag
+    has_run: flag
+    background: flag  # sysmon: its brief visits are left out of the log
+    core: i32  # where it is or last was
+    node: i32  # the node that it is pinned to, or ANY_NODE
+    process: i32
+    next_queued: i32
+    weight: i64
+    vruntime: f64
+    remaining: i64  # CPU work before it can act, while it is off the core
+    slowdown: f64  # from busy SMT siblings
+    since: i64  # on the core or in its queue
+
+
+class Search(Struct):
+    """The locals of stealWork, which may sleep halfway through."""
+
+    round: i32
+    left: i32  # Ps still to visit in this round
+    position: i32
+    stride: i32
+    wanted: i32  # the runnext G that it sleeps on
+    ran_timer: flag
+
+
+class M(Struct):
+    id: i32
+    number: i32  # Go's id; -1 for nil and for neighbours
+    task: u8
+    spinning: flag
+    was_spinning: flag  # when it blocked in the netpoller
+    idle: flag  # on the idle list
+    computing: u8  # the Op of work that a preemption can cut short
+    call: u8  # the Op of the call that it is blocked in
+    p: i32
+    nextp: i32
+    oldp: i32
+    curg: i32
+    lockedg: i32
+    next_idle: i32
+    previous_idle: i32
+    call_since: i64  # or since when it has been assisting
+    scanning: i64  # mark work in hand
+    thread: Thread
+    search: Search
+
+
+class P(Struct):
+    id: i32
+    number: i32  # Go's id; -1 for nil
+    status: u8
+    idle: flag  # on the idle list
+    owes_safepoint: flag
+    worker_mode: u8
+    m: i32
+    nextm: i32  # the M that is on its way to it
+    oldm: i32
+    link: i32
+    runnext: i32
+    runq_head: i32
+    runq_size: i32
+    timers: i32  # the root of its heap
+    timer_count: i32
+    timerproc: i32  # Go 1.13's timer goroutine
+    timerproc_m: i32  # the M on which that sleeps
+    gfree: i32
+    gfree_count: i32
+    next_timer: i64
+    schedtick: i64
+    syscalltick: i64
+    slice_start: i64
+    goid_next: i64
+    goid_end: i64
+
+    # sysmontick: what sysmon last saw, and when it first saw that.
+    seen_schedtick: i64
+    seen_schedwhen: i64
+    seen_syscalltick: i64
+    seen_syscallwhen: i64
+
+    worker_start: i64
+    fractional_ns: i64
+
+
+class Ring(Struct):
+    """A P's local queue, kept apart so that a scan of all Ps stays in the cache."""
+
+    slots: Annotated[Array[i32], MAX_RING]
+
+
+class Cell(Struct):
+    """A number in a linked list."""
+
+    value: i64
+    next: i32
+
+
+class Sudog(Struct):
+    """A G's place in one channel's queue."""
+
+    g: i32
+    pc: i32  # the SEND or RECV op
+    next: i32
+    previous: i32
+    waitlink: i32  # the same G's next Sudog, in a select
+
+
+class WaitQueue(Struct):
+    first: i32
+    last: i32
+
+
+class Chan(Struct):
+    capacity: i64
+    buffered: i64
+    closed: flag
+    recvq: WaitQueue
+    sendq: WaitQueue
+
+
+class Lock(Struct):
+    """A sync.RWMutex, which without readers behaves as its inner sync.Mutex."""
+
+    locked: flag
+    woken: flag
+    starving: flag
+    holder: i64  # goid
+    waiters: GQueue
+    readers: i64
+    writer: i32  # the G that waits for them
+    blocked_readers: GQueue
+
+
+class Semaphore(Struct):
+    held: flag
+    waiters: GQueue

@@ -1,0 +1,43 @@
+"""Records each decision as numbers. analysis.explain turns them into sentences."""
+
+from gmp_tui.kernel.base.entities import G, M, P
+from gmp_tui.kernel.base.state import LOG_ROWS, World, extend
+from gmp_tui.model.codes import Rule
+
+
+def log_on(w: World, rule: int, gp: G, mp: M, pp: P, a: int = 0, b: int = 0, c: int = 0) -> None:
+    """Log a decision about any G, M and P; the nil rows stand for none."""
+    if w.ending:
+        return
+    if w.logged < LOG_ROWS:
+        extend(w, w.log)
+    row = w.log[w.logged & (LOG_ROWS - 1)]
+    w.logged += 1
+    row.time = w.now
+    row.step = w.step + 1
+    row.rule = rule
+    row.goid = gp.goid
+    row.func = gp.func
+    row.line = gp.line
+    row.m = mp.number
+    row.core = mp.thread.core
+    row.p = pp.number
+    row.a = a
+    row.b = b
+    row.c = c
+
+
+def log(w: World, rule: int, gp: G, mp: M, a: int = 0, b: int = 0, c: int = 0) -> None:
+    """Log a decision that `mp` made on the P it holds."""
+    log_on(w, rule, gp, mp, w.ps[mp.p], a, b, c)
+
+
+def log_m(w: World, rule: int, mp: M, a: int = 0, b: int = 0, c: int = 0) -> None:
+    log(w, rule, w.gs[mp.curg], mp, a, b, c)
+
+
+def end_run(w: World, ending: int, mp: M) -> None:
+    """End the run with this event. The first ending stands."""
+    if not w.ending:
+        log_m(w, Rule.END, mp, ending)
+        w.ending = ending

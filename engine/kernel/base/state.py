@@ -1,0 +1,364 @@
+"""All the state of a run, behind one handle. A copy of it is a checkpoint."""
+
+from typing import Annotated, TypeVar
+
+from gmp_tui.kernel.base.entities import Cell, Chan, G, GQueue, Lock, M, P, Ring, Semaphore, Sudog
+from gmp_tui.kernel.base.hardware import Core, Hardware, Node, Process
+from gmp_tui.model.codes import Halt, Rule, Wait
+from gmp_tui.model.layout import Array, Struct, Table, f64, flag, i16, i32, i64, u8
+from gmp_tui.model.releases import Release
+from gmp_tui.model.settings import MAX_PS, MAX_SELECT_CASES, Costs, Policy, Traffic
+
+Row = TypeVar("Row")
+
+NEVER = 1 << 62
+LOG_ROWS = 1 << 15
+MAX_WATCHES = 64
+SPAN_BUCKETS = 50 * 128
+
+
+class Code(Struct):
+    """An opcodes.Instruction."""
+
+    code: u8
+    shape: u8
+    variant: u8
+    subject: i32
+    target: i32
+    line: i32
+    first: i64
+    second: i64
+
+
+class Function(Struct):
+    entry: i32
+    started: i64
+
+
+class Alarm(Struct):
+    when: i64
+    slot: i64
+
+
+class Slot(Struct):
+    """Something that can have one event on the agenda."""
+
+    place: i32  # in the agenda; 0 if it has none
+
+
+class Record(Struct):
+    """A row of the log. `m` and `p` are Go's numbers, or -1."""
+
+    time: i64
+    step: i64
+    goid: i64
+    a: i64
+    b: i64
+    c: i64
+    line: i32
+    m: i32
+    p: i16
+    core: i16
+    func: i16
+    rule: i16
+
+
+class Line(Struct):
+    """A line of output: a text and the values for its variables."""
+
+    text: i32
+    depth: i32
+    index: i64
+
+
+class Span(Struct):
+    count: i64
+    total: f64
+    least: i64
+    most: i64
+    buckets: Annotated[Array[i64], SPAN_BUCKETS]
+
+
+class Load(Struct):
+    traffic: Traffic
+    func: i32
+    span: i32
+    acceptor: i32  # G
+    waiting: flag  # the acceptor has found the backlog empty
+    blocked_m: i32  # what-if: it waits in a syscall, on this M
+    rng: i64
+    seed: i64
+    expected: f64  # the integral of the rate up to the next steady arrival
+    next_steady: i64
+    next_burst: i64
+    burst_left: i64
+    arrived: i64
+    accepted: i64
+    dropped: i64
+    backlog: i64
+    first: i32  # Cells: for each arrival its time, then its serial number
+    last: i32
+
+
+class Batch(Struct):
+    """Goroutines to be injected."""
+
+    func: i32
+    depth: i32
+    count: i64
+
+
+class Injection(Struct):
+    number: i64
+    p: i32
+    batches: i32
+    urgent: flag
+    too_many: flag
+
+
+class Limits(Struct):
+    """The `[runtime]` settings."""
+
+    async_preempt: flag
+    custom_gomaxprocs: flag
+    default_gomaxprocs: i32
+    gogc: i64
+    gomemlimit: i64
+    max_threads: i64
+    max_stack: i64
+
+
+class Sched(Struct):
+    gomaxprocs: i32
+    newprocs: i32
+    runq: GQueue
+    in_rings: i32  # totals over all Ps, which spare a thief the search when they are zero
+    in_runnext: i32
+    lock_free_at: i64
+
+    pidle: i32
+    npidle: i32
+    idle_ns: f64  # of all Ps, up to idle_changed
+    idle_changed: i64
+    nmspinning: i32
+    needspinning: flag
+
+    midle: i32
+    mfree: i32
+    mnext: i32
+    mcount: i32
+    mcount_peak: i32
+    nmidle: i32
+    nmidlelocked: i32
+    nmsys: i32
+    nmsyscall: i32
+    has_template_thread: flag
+
+    goidgen: i64
+    gfree: i32
+    main: i32
+    goroutines: i64  # alive, without the runtime's own
+    created: i64
+    steals: i64
+    remote_steals: i64
+    waiting: Annotated[Array[i64], len(Wait)]
+
+    timers: i64
+    next_timer: i64  # over all Ps; 0 when it must be looked for again
+
+    gcwaiting: flag
+    stopwait: i32
+    safepoint_wait: i32
+    stopper: i32  # the M that waits for either
+    stop_reason: u8
+    stop_began: i64
+    last_pause: i64
+    semaphores: Annotated[Array[Semaphore], 2]
+    user_disabled: flag
+    disabled: GQueue
+
+    ncoprimes: i32
+    coprimes: Annotated[Array[i16], MAX_PS]
+
+
+class Netpoll(Struct):
+    waiters: i64
+    pending: i32  # a heap of those Gs, by when their data arrives
+    next_data: i64
+    ready: GQueue  # those whose data has come
+    poller: i32  # the M that is blocked in it
+    dedicated: i32  # what-if: the M that does nothing else
+    arriving: i32  # the Load whose arrival is next
+    poll_until: i64
+    lastpoll: i64
+
+
+class Sysmon(Struct):
+    m: i32
+    idle: i64
+    delay: i64
+    deep_sleep: flag
+    woken: flag  # from deep sleep, early
+    off: flag
+    last_procs_check: i64
+    forcegc: i32  # G
+    updater: i32  # G
+    retakes: i64
+    preempts: i64
+
+
+class Pacer(Struct):
+    """gcControllerState. Sizes are bytes, and scan work is bytes scanned."""
+
+    heap_live: i64
+    heap_marked: i64
+    heap_peak: i64
+    heap_written: i64
+    retained: i64  # a collection keeps this, and the next
+    g_records: i64
+    stack_bytes: i64
+    stack_used: i64
+    starting_stack: i64
+    grown_stacks: flag
+    last_scan: i64
+    last_stack_scan: i64
+    triggered: i64  # the heap when this cycle began, or 0
+    trigger: i64
+    cons_mark: Annotated[Array[f64], 5]
+    samples: i64
+
+
+class Limiter(Struct):
+    on: flag
+    fill: f64
+    updated: i64
+    seen_idle_ns: f64
+    gc_ns: f64  # assists and pauses since the update
+    idle_mark_ns: f64
+
+
+class Collector(Struct):
+    phase: u8
+    blacken: flag  # mark work may be done
+    periodic: flag  # sysmon asked for this cycle
+    started: i64
+    finished: i64
+    last_end: i64
+    mark_start: i64
+    snapshot: i64  # the reachable heap when marking began
+    work_total: i64
+    work_left: i64
+    work_done: i64
+    credit: i64
+    assist_ns: i64
+    idle_ns: i64
+    dedicated_needed: i32
+    idle_allowed: i32
+    fractional_goal: f64
+    workers: i32
+    worker_pool: GQueue
+    worker_starter: i32  # G
+    start_waiters: GQueue
+    cycle_waiters: GQueue
+    assist_waiters: GQueue
+    sweeper: i32  # G
+    unswept: i64
+    pauses_ns: i64
+    pacer: Pacer
+    limiter: Limiter
+
+
+class Watch(Struct):
+    """A breakpoint. Any of the rules or ids matches; a gauge matches when its test turns true."""
+
+    rules: Annotated[Array[flag], len(Rule)]
+    goid: i64
+    m: i32
+    p: i32
+    line: i32
+    gauge: u8
+    comparison: u8
+    held: flag
+    threshold: i64
+
+
+class Control(Struct):
+    """When to hand control back. It is no part of the run, and is left out of checkpoints."""
+
+    halt: u8
+    needs_room: flag  # also when it halts for another reason
+    last_step: i64
+    last_event: i64
+    until: i64
+    injection_time: i64  # of the next one, or NEVER
+    injection_after: i64
+    watch_count: i32
+    stop_on_hit: flag
+    hit_step: i64
+    hit_watch: i32
+    watches: Annotated[Array[Watch], MAX_WATCHES]
+
+
+class World(Struct):
+    gs: Table[G]
+    ms: Table[M]
+    ps: Table[P]
+    rings: Table[Ring]
+    cores: Table[Core]
+    nodes: Table[Node]
+    processes: Table[Process]
+    agenda: Table[Alarm]
+    slots: Table[Slot]
+    code: Table[Code]
+    functions: Table[Function]
+    chans: Table[Chan]
+    locks: Table[Lock]
+    sudogs: Table[Sudog]
+    cells: Table[Cell]
+    loads: Table[Load]
+    spans: Table[Span]
+    output: Table[Line]
+    batches: Table[Batch]
+    log: Table[Record]
+    control: Control
+
+    now: i64
+    owed: i64  # CPU time that the acting thread has run up in this event
+    acting_core: i32  # that thread's core, and the goroutine and statement that it runs
+    acting_line: i32
+    acting_goid: i64
+    batch: GQueue  # Gs on their way between two places; empty between events
+    events: i64
+    instant_events: i64  # those handled at exactly `now`
+    step: i64
+    step_event: i64  # the event that made the last step
+    logged: i64
+    ending: u8
+    alarms: i32
+    free_sudog: i32
+    free_cell: i32
+    rng: i64
+    seed: i64
+
+    costs: Costs
+    policy: Policy
+    release: Release
+    limits: Limits
+    hardware: Hardware
+    net: Netpoll
+    sysmon: Sysmon
+    gc: Collector
+    injection: Injection
+    sched: Sched
+    select_order: Annotated[Array[u8], MAX_SELECT_CASES + 1]
+
+
+def extend(w: World, table: Table[Row]) -> int:
+    """Add a zeroed row, and ask for a larger table before the next event could overrun it."""
+    table.used += 1
+    if table.used + table.headroom > table.capacity:
+        if table.used > table.capacity:
+            raise AssertionError("a table outgrew its headroom")
+        w.control.needs_room = True
+        w.control.halt = Halt.NEEDS_ROOM
+    return table.used - 1

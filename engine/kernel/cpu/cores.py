@@ -1,0 +1,191 @@
+"""Each core's run queue: a summary of Linux's fair scheduler.
+
+The thread that has had least weighted time goes first, and slices end on a timer tick. A core
+changes threads only in an event of its own or when its thread blocks, never under a running M.
+"""
+
+from gmp_tui.kernel.base.agenda import FIRST_CORE_SLOT, alarm_time, cancel, post, thread_slot
+from gmp_tui.kernel.base.entities import Thread
+from gmp_tui.kernel.base.hardware import LOCAL_DISTANCE, OUR_PROCESS, Core
+from gmp_tui.kernel.base.log import log_m
+from gmp_tui.kernel.base.state import World
+from gmp_tui.kernel.cpu.placement import busy_siblings, distance, first_sibling
+from gmp_tui.kernel.cpu.quota import count_running
+from gmp_tui.model.codes import Rule, ThreadState
+from gmp_tui.model.settings import MS, US
+
+NICE_0_WEIGHT = 1024
+TICK = 4 * MS  # CONFIG_HZ=250
+DEEP_IDLE = 200 * US
+NOTABLE_WAIT = 50 * US  # shorter waits for a core are mostly sysmon's visits
+
+
+def is_logged(thread: Thread) -> bool:
+    return thread.process == OUR_PROCESS and not thread.background
+
+
+def is_throttled(w: World, thread: Thread) -> bool:
+    return thread.process == OUR_PROCESS and w.hardware.quota.throttled
+
+
+def goes_before(thread: Thread, other: Thread) -> bool:
+    if thread.realtime or other.realtime:
+        return not other.realtime
+    return thread.vruntime <= other.vruntime
+
+
+def add_load(w: World, core: Core, weight: int) -> None:
+    if not core.load:
+        w.nodes[core.node].idle_cores -= 1
+    core.load += weight
+    if not core.load:
+        w.nodes[core.node].idle_cores += 1
+
+
+def update_vruntime(w: World, core: Core) -> None:
+    """Charge the running thread for its time so far."""
+    thread = w.ms[core.current].thread
+    if w.now > core.charged:
+        thread.vruntime += float(w.now - core.charged) * NICE_0_WEIGHT / thread.weight
+        core.charged = w.now
+    least = thread.vruntime
+    if core.queue:
+        least = min(least, w.ms[core.queue].thread.vruntime)
+    core.min_vruntime = max(core.min_vruntime, least)
+
+
+def move_to(w: World, thread: Thread, core: Core) -> None:
+    """Make a thread that is on no core's books part of this core's load."""
+    old = w.cores[thread.core]
+    if core.current:
+        update_vruntime(w, core)
+    # Sleeping earns no credit, but a lead over the others is remembered.
+    thread.vruntime = core.min_vruntime + max(0.0, thread.vruntime - old.min_vruntime)
+    add_load(w, core, thread.weight)
+    if core.id != old.id:
+        thread.core = core.id
+        far = distance(w, old.id, core.id)
+        thread.remaining += w.costs.migration * far // LOCAL_DISTANCE
+        if is_logged(thread) and thread.has_run:
+            w.hardware.migrations += 1
+            log_m(w, Rule.OS_MIGRATE, w.ms[thread.id], old.id, far)
+
+
+def enqueue(w: World, core: Core, thread: Thread) -> None:
+    previous, following = 0, core.queue
+    while following and not goes_before(thread, w.ms[following].thread):
+        previous, following = following, w.ms[following].thread.next_queued
+    thread.next_queued = following
+    if previous:
+        w.ms[previous].thread.next_queued = thread.id
+    else:
+        core.queue = thread.id
+    core.queued += 1
+    w.hardware.queued += 1
+    thread.state = ThreadState.QUEUED
+    thread.since = w.now
+    arm_tick(w, core)
+
+
+def dequeue(w: World, core: Core, thread: Thread) -> None:
+    if core.queue == thread.id:
+        core.queue = thread.next_queued
+    else:
+        previous = w.ms[core.queue].thread
+        while previous.next_queued != thread.id:
+            previous = w.ms[previous.next_queued].thread
+        previous.next_queued = thread.next_queued
+    core.queued -= 1
+    w.hardware.queued -= 1
+    arm_tick(w, core)
+
+
+def next_in_line(w: World, core: Core) -> int:
+    waiting = core.queue
+    while waiting and is_throttled(w, w.ms[waiting].thread):
+        waiting = w.ms[waiting].thread.next_queued
+    return waiting
+
+
+def arm_tick(w: World, core: Core) -> None:
+    """A core needs its tick only while threads wait for it."""
+    slot = FIRST_CORE_SLOT + core.id
+    if core.must_reschedule:
+        post(w, slot, w.now)
+    elif core.queued:
+        due = (w.now // TICK + 1) * TICK
+        if w.hardware.exact_slice and core.current:
+            slice_end = w.ms[core.current].thread.since + w.hardware.os_slice
+            due = min(due, slice_end if slice_end > w.now else w.now + w.hardware.os_slice)
+        post(w, slot, min(alarm_time(w, slot), due))
+    else:
+        cancel(w, slot)
+
+
+def resched(w: World, core: Core) -> None:
+    core.must_reschedule = True
+    arm_tick(w, core)
+
+
+def put_on_core(w: World, core: Core, thread: Thread) -> None:
+    latency = 0
+    if core.idle_since < w.now:
+        latency = w.costs.thread_wake
+        if w.now - core.idle_since >= DEEP_IDLE:
+            latency += w.costs.deep_wake
+    if thread.state == ThreadState.QUEUED and is_logged(thread):
+        if w.now - thread.since >= NOTABLE_WAIT:
+            log_m(w, Rule.OS_RESUME, w.ms[thread.id], w.now - thread.since)
+    core.current = thread.id
+    core.charged = w.now + latency
+    thread.state = ThreadState.ON_CORE
+    thread.has_run = True
+    thread.since = w.now + latency
+    thread.slowdown = 1.0
+    if thread.process == OUR_PROCESS:
+        count_running(w, 1, -latency)
+    post(w, thread_slot(w, thread.id), thread.since + w.costs.thread_switch + thread.remaining)
+    _share_physical_core(w, core)
+    if core.queued:
+        arm_tick(w, core)
+
+
+def take_off_core(w: World, core: Core, extra_ns: int) -> None:
+    """Stop the running thread, which has used `extra_ns` on top. It stays in the core's load."""
+    thread = w.ms[core.current].thread
+    update_vruntime(w, core)
+    thread.vruntime += float(extra_ns) * NICE_0_WEIGHT / thread.weight
+    thread.remaining = work_ahead(w, thread)
+    cancel(w, thread_slot(w, thread.id))
+    if thread.process == OUR_PROCESS:
+        w.hardware.cpu_ns += max(0, w.now - thread.since) + extra_ns
+        count_running(w, -1, max(0, thread.since - w.now) + extra_ns)
+    core.current = 0
+    core.idle_since = w.now
+    _share_physical_core(w, core)
+
+
+def work_ahead(w: World, thread: Thread) -> int:
+    """The CPU work that a running thread must still do before it acts."""
+    ns = alarm_time(w, thread_slot(w, thread.id)) - max(w.now, thread.since)
+    return ns if thread.slowdown == 1.0 else int(ns / thread.slowdown)
+
+
+def burn(w: World, thread: Thread, ns: int) -> None:
+    """Keep a running thread busy for `ns` of CPU work. Time always moves."""
+    if thread.slowdown != 1.0:
+        ns = int(ns * thread.slowdown)
+    post(w, thread_slot(w, thread.id), max(w.now, thread.since) + max(ns, 1))
+
+
+def _share_physical_core(w: World, core: Core) -> None:
+    if w.hardware.threads_per_core == 1:
+        return
+    slowdown = max(1.0, busy_siblings(w, core) / w.hardware.smt_throughput)
+    first = first_sibling(w, core)
+    for sibling in range(first, first + w.hardware.threads_per_core):
+        if w.cores[sibling].current:
+            thread = w.ms[w.cores[sibling].current].thread
+            ahead = work_ahead(w, thread)
+            thread.slowdown = slowdown
+            burn(w, thread, ahead)

@@ -1,0 +1,51 @@
+"""runtime.LockOSThread: a G and an M that run only with each other."""
+
+from gmp_tui.kernel.base.entities import G, M
+from gmp_tui.kernel.base.log import log
+from gmp_tui.kernel.base.state import World
+from gmp_tui.kernel.cpu.threads import block, futex_wake
+from gmp_tui.kernel.gmp.ms import checkdead, new_system_m, stopm
+from gmp_tui.kernel.gmp.procs import promise_p, releasep
+from gmp_tui.kernel.gmp.wake import handoffp
+from gmp_tui.model.codes import Rule, Task
+
+
+def lock_os_thread(w: World, mp: M, gp: G) -> None:
+    if not w.sched.has_template_thread:
+        w.sched.has_template_thread = True
+        w.owed += w.costs.thread_create
+        new_system_m(w, Task.TEMPLATE)
+    gp.thread_locks += 1
+    gp.lockedm = mp.id
+    mp.lockedg = gp.id
+    log(w, Rule.LOCK_THREAD, gp, mp, gp.thread_locks)
+
+
+def unlock_os_thread(w: World, mp: M, gp: G) -> None:
+    gp.thread_locks = max(gp.thread_locks - 1, 0)
+    if not gp.thread_locks:
+        gp.lockedm = mp.lockedg = 0
+    log(w, Rule.LOCK_THREAD, gp, mp, gp.thread_locks)
+
+
+def stoplockedm(w: World, mp: M) -> None:
+    """Give the P away, and sleep until the locked G can run again."""
+    log(w, Rule.LOCKED_SLEEP, w.gs[mp.lockedg], mp)
+    if mp.p:
+        handoffp(w, releasep(w, mp))
+    mp.task = Task.LOCKED_WAKE
+    if not mp.nextp:  # another M may have picked the G already
+        w.sched.nmidlelocked += 1
+        block(w, mp.thread)
+        checkdead(w)
+
+
+def startlockedm(w: World, mp: M, gp: G) -> None:
+    """This M picked a G that is locked to another: it passes over its own P, and parks."""
+    owner = w.ms[gp.lockedm]
+    log(w, Rule.LOCKED_PASS, gp, mp, owner.number)
+    promise_p(w, owner, releasep(w, mp))
+    if owner.task == Task.LOCKED_WAKE:
+        w.sched.nmidlelocked -= 1
+    futex_wake(w, owner.thread)
+    stopm(w, mp)

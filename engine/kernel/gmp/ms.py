@@ -1,0 +1,105 @@
+"""Ms: creating, parking and starting them, and noticing when all of them sleep."""
+
+from gmp_tui.kernel.base.entities import M, P
+from gmp_tui.kernel.base.log import end_run, log_m, log_on
+from gmp_tui.kernel.base.state import NEVER, World
+from gmp_tui.kernel.cpu.threads import block, futex_wake, new_thread, start_thread
+from gmp_tui.kernel.gmp.procs import promise_p
+from gmp_tui.model.codes import Ending, Rule, Task
+
+
+def allocm(w: World, task: int) -> M:
+    mp = new_thread(w)
+    mp.task = task
+    mp.number = w.sched.mnext
+    w.sched.mnext += 1
+    w.sched.mcount += 1
+    if w.sched.mcount > w.limits.max_threads:
+        end_run(w, Ending.THREAD_EXHAUSTION, w.ms[0])
+    else:
+        w.sched.mcount_peak = max(w.sched.mcount_peak, w.sched.mcount)
+    return mp
+
+
+def new_system_m(w: World, task: int) -> M:
+    """A thread that never runs goroutines, and so never counts against a deadlock."""
+    w.sched.nmsys += 1
+    mp = allocm(w, task)
+    mp.thread.background = True
+    return mp
+
+
+def mput(w: World, mp: M) -> None:
+    if mp.idle or mp.p or mp.spinning:
+        raise AssertionError("mput: the M is not free to sleep")
+    mp.idle = True
+    mp.task = Task.WAKE
+    mp.next_idle = w.sched.midle
+    if mp.next_idle:
+        w.ms[mp.next_idle].previous_idle = mp.id
+    w.sched.midle = mp.id
+    w.sched.nmidle += 1
+
+
+def _leave_idle_list(w: World, mp: M) -> None:
+    if w.sched.midle == mp.id:
+        w.sched.midle = mp.next_idle
+    else:
+        w.ms[mp.previous_idle].next_idle = mp.next_idle
+    if mp.next_idle:
+        w.ms[mp.next_idle].previous_idle = mp.previous_idle
+    mp.idle = False
+    w.sched.nmidle -= 1
+
+
+def stopm(w: World, mp: M) -> None:
+    """Sleep until startm hands this M a P."""
+    mput(w, mp)
+    log_m(w, Rule.M_PARK, mp, w.sched.nmidle)
+    block(w, mp.thread)
+    checkdead(w)
+
+
+def startm(w: World, pp: P, spinning: bool) -> M:
+    """Run a P on the M that parked last, or on a new one. The caller counts it as spinning."""
+    return start_on(w, w.ms[w.sched.midle], pp, spinning)
+
+
+def start_on(w: World, mp: M, pp: P, spinning: bool) -> M:
+    """Run a P on an idle M, or on a new one if `mp` is nil."""
+    created = not mp.id
+    if created:
+        mp = allocm(w, Task.WAKE)
+    else:
+        _leave_idle_list(w, mp)
+    mp.spinning = spinning
+    promise_p(w, mp, pp)
+    if created:
+        start_thread(w, mp.thread)
+        log_on(w, Rule.M_CREATE, w.gs[0], mp, pp, int(spinning), w.sched.mcount)
+    else:
+        futex_wake(w, mp.thread)
+        log_on(w, Rule.M_WAKE, w.gs[0], mp, pp, int(spinning), w.sched.npidle)
+    return mp
+
+
+def mexit(w: World, mp: M) -> None:
+    """The only way that a thread ever ends: its goroutine returned while locked to it."""
+    w.sched.mcount -= 1
+    log_m(w, Rule.M_EXIT, mp, w.sched.mcount)
+    block(w, mp.thread)
+    mp.task = Task.EXITED
+    mp.next_idle = w.sched.mfree
+    w.sched.mfree = mp.id
+    checkdead(w)
+
+
+def checkdead(w: World) -> None:
+    """It is a deadlock if every M sleeps and nothing outside is going to wake a goroutine."""
+    sched = w.sched
+    if sched.mcount > sched.nmidle + sched.nmidlelocked + sched.nmsys:
+        return
+    if sched.runq.size or sched.in_rings or sched.in_runnext:
+        raise AssertionError("checkdead: every M sleeps, but a G is runnable")
+    if not sched.timers and not w.net.waiters and w.control.injection_time == NEVER:
+        end_run(w, Ending.DEADLOCK, w.ms[0])

@@ -1,0 +1,68 @@
+"""Taking a G off its M. None of this calls the scheduler: it leaves the M with that task."""
+
+from gmp_tui.kernel.base.entities import G, M, P
+from gmp_tui.kernel.base.log import log
+from gmp_tui.kernel.base.state import World
+from gmp_tui.kernel.cpu.threads import cut_short
+from gmp_tui.kernel.gmp.runq import globrunqput, runqput
+from gmp_tui.kernel.gmp.wake import casgstatus, is_user, wakep
+from gmp_tui.model.codes import GStatus, Rule, Task
+from gmp_tui.model.opcodes import Op
+
+NEXT_PROLOGUE = 100  # ns until code that makes calls notices a request; assumed
+
+
+def dropg(w: World, mp: M) -> None:
+    mp.curg = 0
+    mp.task = Task.SCHEDULE
+    w.owed += w.costs.park
+
+
+def gopark(w: World, mp: M, gp: G, reason: int, rule: int, b: int = 0, c: int = 0) -> None:
+    casgstatus(w, gp, GStatus.RUNNING, GStatus.WAITING)
+    gp.wait_reason = reason
+    if is_user(gp):
+        w.sched.waiting[reason] += 1
+    log(w, rule, gp, mp, reason, b, c)
+    dropg(w, mp)
+
+
+def deschedule(w: World, mp: M, gp: G) -> None:
+    casgstatus(w, gp, GStatus.RUNNING, GStatus.RUNNABLE)
+    dropg(w, mp)
+
+
+def gosched(w: World, mp: M, gp: G, preempted: bool) -> None:
+    """Go's goschedImpl: to the back of the global queue."""
+    pp = w.ps[mp.p]
+    deschedule(w, mp, gp)
+    if preempted and w.sched.gcwaiting and w.release.stopped_g_keeps_p:
+        log(w, Rule.PREEMPT_FOR_STOP, gp, mp)
+        runqput(w, pp, gp, True)
+    else:
+        globrunqput(w, gp)
+        if preempted:
+            asked = int(w.sched.gcwaiting or pp.owes_safepoint)
+            log(w, Rule.PREEMPT, gp, mp, w.now - pp.slice_start, w.sched.runq.size, asked)
+        else:
+            log(w, Rule.YIELD, gp, mp, w.sched.runq.size)
+    if w.release.wakep_after_gosched:
+        wakep(w)
+
+
+def preemptone(w: World, pp: P) -> bool:
+    """Ask the G on a P to stop. Return whether there is one to ask."""
+    mp = w.ms[pp.m]
+    gp = w.gs[mp.curg]
+    if gp.status != GStatus.RUNNING:
+        return False
+    if not gp.preempt and w.limits.async_preempt:
+        w.owed += w.costs.thread_signal
+    gp.preempt = True
+    if mp.computing == Op.CPU or (mp.computing == Op.SPIN and w.limits.async_preempt):
+        delay = NEXT_PROLOGUE if mp.computing == Op.CPU else w.costs.signal
+        mp.computing = 0
+        gp.work_left = cut_short(w, mp.thread, delay)
+        if gp.work_left:
+            gp.pc -= 1
+    return True

@@ -1,0 +1,129 @@
+"""Ps: binding one to an M, the idle list, and answering a stop-the-world."""
+
+from gmp_tui.kernel.base.entities import M, P
+from gmp_tui.kernel.base.hardware import ANY_NODE
+from gmp_tui.kernel.base.log import log_on
+from gmp_tui.kernel.base.state import World
+from gmp_tui.kernel.cpu.threads import futex_wake, pin
+from gmp_tui.kernel.gmp.runq import runqempty
+from gmp_tui.model.codes import GStatus, PStatus, Rule
+
+
+def caspstatus(pp: P, old: int, new: int) -> None:
+    if pp.status != old:
+        raise AssertionError("a P is not in the status that its transition starts from")
+    pp.status = new
+
+
+def pinned_node(w: World, pp: P) -> int:
+    """What-if: Ps are dealt to nodes in proportion to the CPUs that we may use there."""
+    if not w.policy.pin_to_nodes:
+        return ANY_NODE
+    usable = w.hardware.usable_cpus
+    return w.hardware.usable_nodes[pp.number * usable // w.sched.gomaxprocs % usable]
+
+
+def promise_p(w: World, mp: M, pp: P) -> None:
+    """Set a P aside for an M that has yet to wake."""
+    if mp.nextp or pp.nextm or pp.m:
+        raise AssertionError("the M or the P is spoken for")
+    mp.nextp = pp.id
+    pp.nextm = mp.id
+    pin(w, mp.thread, pinned_node(w, pp))
+
+
+def acquirep(w: World, mp: M, pp: P) -> None:
+    if mp.p or pp.m or pp.idle:
+        raise AssertionError("acquirep: the M or the P is taken")
+    caspstatus(pp, PStatus.IDLE, PStatus.RUNNING)
+    mp.p = pp.id
+    pp.m = mp.id
+    pp.oldm = mp.id
+    pp.nextm = mp.nextp = 0
+    if w.policy.pin_to_nodes:
+        pin(w, mp.thread, pinned_node(w, pp))
+
+
+def releasep(w: World, mp: M) -> P:
+    pp = w.ps[mp.p]
+    if not mp.p or pp.m != mp.id:
+        raise AssertionError("releasep: the M does not hold the P")
+    caspstatus(pp, PStatus.RUNNING, PStatus.IDLE)
+    mp.p = 0
+    pp.m = 0
+    return pp
+
+
+def in_syscall(w: World, pp: P) -> bool:
+    return w.gs[w.ms[pp.m].curg].status == GStatus.SYSCALL
+
+
+def take_from_syscall(w: World, pp: P) -> None:
+    """Go's takeP: the M finds out when its call returns."""
+    releasep(w, w.ms[pp.m])
+    pp.syscalltick += 1
+
+
+def idle_time(w: World) -> float:
+    """The time that all Ps together have spent on the idle list."""
+    return w.sched.idle_ns + w.sched.npidle * float(w.now - w.sched.idle_changed)
+
+
+def _count_idle(w: World, pp: P, idle: bool) -> None:
+    w.sched.idle_ns = idle_time(w)
+    w.sched.idle_changed = w.now
+    w.sched.npidle += 1 if idle else -1
+    pp.idle = idle
+
+
+def pidleput(w: World, pp: P) -> None:
+    if pp.status != PStatus.IDLE or pp.idle or not runqempty(pp):
+        raise AssertionError("pidleput: the P is in use or has work")
+    pp.link = w.sched.pidle
+    w.sched.pidle = pp.id
+    _count_idle(w, pp, True)
+
+
+def pidleget(w: World) -> P:
+    """The P that went idle last, or the nil P."""
+    pp = w.ps[w.sched.pidle]
+    if pp.id:
+        pidleremove(w, pp)
+    return pp
+
+
+def pidleremove(w: World, pp: P) -> None:
+    if w.sched.pidle == pp.id:
+        w.sched.pidle = pp.link
+    else:
+        previous = w.ps[w.sched.pidle]
+        while previous.link != pp.id:
+            previous = w.ps[previous.link]
+        previous.link = pp.link
+    _count_idle(w, pp, False)
+
+
+def pidleget_spinning(w: World) -> P:
+    """Failing that, ask the next M that would give up its P to look for work instead."""
+    pp = pidleget(w)
+    if not pp.id:
+        w.sched.needspinning = True
+    return pp
+
+
+def stop_p(w: World, mp: M, pp: P) -> None:
+    """Surrender an unbound P to the pending stop-the-world."""
+    caspstatus(pp, PStatus.IDLE, PStatus.GCSTOP)
+    w.sched.stopwait -= 1
+    log_on(w, Rule.P_STOP, w.gs[0], mp, pp, w.sched.stopwait)
+    if not w.sched.stopwait:
+        futex_wake(w, w.ms[w.sched.stopper].thread)
+
+
+def run_safepoint(w: World, pp: P) -> None:
+    """Answer the collector's handshake, if this P has yet to."""
+    if pp.owes_safepoint:
+        pp.owes_safepoint = False
+        w.sched.safepoint_wait -= 1
+        if not w.sched.safepoint_wait:
+            futex_wake(w, w.ms[w.sched.stopper].thread)

@@ -1,0 +1,130 @@
+"""Run queues: each P's runnext slot and ring, and the global queue."""
+
+from gmp_tui.kernel.base.entities import G, GQueue, P
+from gmp_tui.kernel.base.lists import pop, push_back
+from gmp_tui.kernel.base.log import log_on
+from gmp_tui.kernel.base.state import World
+from gmp_tui.model.codes import Rule
+from gmp_tui.model.settings import MAX_RING, Overflow, QueueOrder
+
+RING_MASK = MAX_RING - 1
+
+
+def lock_sched(w: World) -> None:
+    """Pay for sched.lock, and for waiting behind those who took it just before."""
+    w.sched.lock_free_at = max(w.sched.lock_free_at, w.now) + w.costs.global_lock
+    w.owed += w.sched.lock_free_at - w.now
+
+
+def runqlen(pp: P) -> int:
+    return pp.runq_size + (1 if pp.runnext else 0)
+
+
+def runqempty(pp: P) -> bool:
+    return not pp.runq_size and not pp.runnext
+
+
+def ring_at(w: World, pp: P, offset: int) -> G:
+    return w.gs[w.rings[pp.id].slots[(pp.runq_head + offset) & RING_MASK]]
+
+
+def ring_push(w: World, pp: P, gp: G) -> None:
+    w.rings[pp.id].slots[(pp.runq_head + pp.runq_size) & RING_MASK] = gp.id
+    pp.runq_size += 1
+    w.sched.in_rings += 1
+
+
+def ring_pop(w: World, pp: P, newest: bool) -> G:
+    if not pp.runq_size:
+        raise AssertionError("pop from an empty ring")
+    pp.runq_size -= 1
+    w.sched.in_rings -= 1
+    if newest:
+        return ring_at(w, pp, pp.runq_size)
+    gp = ring_at(w, pp, 0)
+    pp.runq_head = (pp.runq_head + 1) & RING_MASK
+    return gp
+
+
+def take_runnext(w: World, pp: P) -> G:
+    gp = w.gs[pp.runnext]
+    pp.runnext = 0
+    w.sched.in_runnext -= 1
+    return gp
+
+
+def runqget(w: World, pp: P) -> G:
+    """The ring half of Go's runqget; callers look at runnext first."""
+    return ring_pop(w, pp, w.policy.local_order == QueueOrder.LIFO)
+
+
+def globrunqput(w: World, gp: G) -> None:
+    lock_sched(w)
+    push_back(w, w.sched.runq, gp)
+
+
+def globrunqputbatch(w: World, batch: GQueue, count: int) -> None:
+    """Move the first `count` Gs of `batch`."""
+    if count:
+        lock_sched(w)
+    for _ in range(count):
+        push_back(w, w.sched.runq, pop(w, batch))
+
+
+def runqput(w: World, pp: P, gp: G, as_next: bool) -> None:
+    """Queue a G on a P. With `as_next` it takes runnext, whose occupant goes to the ring's tail."""
+    if not w.policy.local_queues:
+        globrunqput(w, gp)
+        return
+    if as_next and w.policy.runnext:
+        displaced = pp.runnext
+        pp.runnext = gp.id
+        if not displaced:
+            w.sched.in_runnext += 1
+            return
+        gp = w.gs[displaced]
+    if pp.runq_size < w.policy.ring_size:
+        ring_push(w, pp, gp)
+    else:
+        runqputslow(w, pp, gp)
+
+
+def runqputslow(w: World, pp: P, gp: G) -> None:
+    """The ring is full: its older half goes to the global queue, and `gp` after them."""
+    count = 0 if w.policy.overflow == Overflow.ONE else pp.runq_size // 2
+    if w.policy.overflow == Overflow.NEWEST_HALF:
+        for offset in range(pp.runq_size - count, pp.runq_size):
+            push_back(w, w.sched.runq, ring_at(w, pp, offset))
+        pp.runq_size -= count
+        w.sched.in_rings -= count
+    else:
+        for _ in range(count):
+            push_back(w, w.sched.runq, ring_pop(w, pp, False))
+    globrunqput(w, gp)
+    log_on(w, Rule.OVERFLOW, gp, w.ms[pp.m], pp, count + 1, w.sched.runq.size)
+
+
+def global_share(w: World) -> int:
+    """How many Gs globrunqgetbatch takes: one P's share of the global queue."""
+    if not w.policy.local_queues:
+        return 1
+    size = w.sched.runq.size
+    return min(size, size // w.sched.gomaxprocs + 1, w.policy.global_batch, w.policy.ring_size)
+
+
+def globrunqget(w: World, pp: P, count: int) -> G:
+    """Take `count` Gs: the first to run, the others for the P's ring."""
+    lock_sched(w)
+    gp = pop(w, w.sched.runq)
+    for _ in range(count - 1):
+        runqput(w, pp, pop(w, w.sched.runq), False)
+    return gp
+
+
+def runqdrain(w: World, pp: P) -> None:
+    """Move everything that a P has queued to the global queue."""
+    lock_sched(w)
+    if pp.runnext:
+        push_back(w, w.sched.runq, take_runnext(w, pp))
+    while pp.runq_size:
+        push_back(w, w.sched.runq, ring_pop(w, pp, False))

@@ -1,0 +1,104 @@
+"""Channels and select. A woken G's operation is already complete, so nobody can barge in."""
+
+from gmp_tui.kernel.base.entities import G, M, WaitQueue
+from gmp_tui.kernel.base.lists import push_front
+from gmp_tui.kernel.base.log import end_run, log
+from gmp_tui.kernel.base.rng import cheaprand, draw
+from gmp_tui.kernel.base.state import Code, World
+from gmp_tui.kernel.gmp.park import gopark
+from gmp_tui.kernel.gmp.wake import ready, ready_all
+from gmp_tui.kernel.services.sudogs import end_waits, enqueue_sudog
+from gmp_tui.kernel.services.timers import start_timer
+from gmp_tui.model.codes import Ending, Rule, Wait
+from gmp_tui.model.opcodes import Fallback, Op, Routine
+
+
+def chan_op(w: World, mp: M, gp: G, op: Code) -> None:
+    """chansend or chanrecv, blocking."""
+    w.owed += w.costs.channel
+    if not _try(w, mp, gp, op):
+        enqueue_sudog(w, gp, gp.pc - 1)
+        reason = Wait.CHAN_SEND if op.code == Op.SEND else Wait.CHAN_RECEIVE
+        gopark(w, mp, gp, reason, Rule.BLOCK_CHAN, op.subject, w.chans[op.subject].buffered)
+
+
+def selectgo(w: World, mp: M, gp: G, op: Code) -> None:
+    """Take a ready case at random, else the default, else wait on every channel."""
+    first_case, cases = gp.pc, op.subject
+    timeout = draw(gp, op) if op.variant == Fallback.AFTER else -1
+    choices = cases + 1 if timeout == 0 else cases
+    w.owed += w.costs.select + w.costs.channel * cases
+    for case in range(choices):
+        other = cheaprand(w) % (case + 1) if case else 0
+        w.select_order[case] = w.select_order[other]
+        w.select_order[other] = case
+    for turn in range(choices):
+        case = w.select_order[turn]
+        if case == cases:
+            break
+        if _try(w, mp, gp, w.code[first_case + case]):
+            return
+    gp.pc = op.target
+    if op.variant == Fallback.DEFAULT or timeout == 0:
+        log(w, Rule.SELECT_FALLS, gp, mp, int(timeout == 0))
+        return
+    for case in range(cases):
+        enqueue_sudog(w, gp, first_case + case)
+    if timeout > 0:
+        start_timer(w, mp, gp, w.now + timeout)
+    gopark(w, mp, gp, Wait.SELECT, Rule.BLOCK_SELECT, cases, timeout)
+
+
+def closechan(w: World, mp: M, gp: G, op: Code) -> None:
+    """Wake every receiver, then every sender, in reverse. The senders will panic."""
+    chan = w.chans[op.subject]
+    if chan.closed:
+        end_run(w, Ending.CLOSE_OF_CLOSED, mp)
+        return
+    chan.closed = True
+    w.owed += w.costs.channel
+    woken = w.batch
+    while chan.recvq.first or chan.sendq.first:
+        sudog = w.sudogs[chan.recvq.first if chan.recvq.first else chan.sendq.first]
+        waiter, case = w.gs[sudog.g], w.code[sudog.pc]
+        waiter.pc = case.first if case.code == Op.RECV else Routine.SEND_ON_CLOSED
+        end_waits(w, waiter)
+        push_front(woken, waiter)
+    log(w, Rule.CHAN_CLOSE, gp, mp, op.subject, woken.size)
+    ready_all(w, mp, woken)
+
+
+def _try(w: World, mp: M, gp: G, op: Code) -> bool:
+    """Do a send or a receive if that needs no waiting."""
+    chan = w.chans[op.subject]
+    if op.code == Op.SEND:
+        if chan.closed:
+            end_run(w, Ending.SEND_ON_CLOSED, mp)
+        elif chan.recvq.first:
+            _complete_first(w, mp, chan.recvq)
+        elif chan.buffered < chan.capacity:
+            chan.buffered += 1
+            log(w, Rule.CHAN_SEND, gp, mp, op.subject, chan.buffered)
+        else:
+            return False
+    elif chan.sendq.first:
+        _complete_first(w, mp, chan.sendq)  # its value takes the place of the one received
+    elif chan.buffered:
+        chan.buffered -= 1
+        log(w, Rule.CHAN_RECEIVE, gp, mp, op.subject, chan.buffered, 0)
+    elif chan.closed:
+        log(w, Rule.CHAN_RECEIVE, gp, mp, op.subject, 0, 1)
+        gp.pc = op.first
+        return True
+    else:
+        return False
+    gp.pc = op.target
+    return True
+
+
+def _complete_first(w: World, mp: M, queue: WaitQueue) -> None:
+    sudog = w.sudogs[queue.first]
+    peer = w.gs[sudog.g]
+    peer.pc = w.code[sudog.pc].target
+    end_waits(w, peer)
+    ready(w, mp, peer)

@@ -1,0 +1,167 @@
+"""sync.Mutex, sync.RWMutex, WaitGroup, and the runtime's own semaphores."""
+
+from gmp_tui.kernel.base.entities import G, Lock, M, Semaphore
+from gmp_tui.kernel.base.lists import pop, push_back, push_front
+from gmp_tui.kernel.base.log import end_run, log
+from gmp_tui.kernel.base.state import World
+from gmp_tui.kernel.gmp.park import deschedule, gopark
+from gmp_tui.kernel.gmp.runq import runqempty, runqput
+from gmp_tui.kernel.gmp.wake import ready, ready_all
+from gmp_tui.model.codes import Ending, GStatus, Rule, Wait
+from gmp_tui.model.settings import MS
+
+ACTIVE_SPIN = 4
+STARVATION_THRESHOLD = 1 * MS
+
+
+def mutex_lock(w: World, mp: M, gp: G, number: int) -> None:
+    """One turn of lockSlow's loop. The op is repeated until the G has the lock."""
+    lock = w.locks[number]
+    w.owed += w.costs.lock
+    if gp.lock_slept:
+        gp.lock_slept = False
+        gp.lock_starving = gp.lock_starving or w.now - gp.when > STARVATION_THRESHOLD
+        if lock.starving:  # the unlocker handed it over
+            lock.starving = gp.lock_starving and lock.waiters.size > 0
+            _acquire(w, mp, gp, number)
+            return
+        gp.lock_awoke = True
+        gp.lock_spins = 0
+    if lock.locked and not lock.starving and _can_spin(w, mp, gp):
+        if not gp.lock_awoke and not lock.woken and lock.waiters.size:
+            gp.lock_awoke = lock.woken = True  # spares Unlock from waking a sleeper
+        gp.lock_spins += 1
+        gp.pc -= 1
+        w.owed += w.costs.lock_spin
+        log(w, Rule.LOCK_SPIN, gp, mp, number, gp.lock_spins, lock.holder)
+        return
+    if gp.lock_awoke:
+        gp.lock_awoke = lock.woken = False
+    if lock.locked or lock.starving:
+        _wait_for_mutex(w, mp, gp, number)
+    else:
+        _acquire(w, mp, gp, number)
+
+
+def _can_spin(w: World, mp: M, gp: G) -> bool:
+    sched = w.sched
+    others_run = (
+        w.hardware.usable_cpus > 1 and sched.gomaxprocs > sched.npidle + sched.nmspinning + 1
+    )
+    return gp.lock_spins < ACTIVE_SPIN and others_run and runqempty(w.ps[mp.p])
+
+
+def _wait_for_mutex(w: World, mp: M, gp: G, number: int) -> None:
+    lock = w.locks[number]
+    if gp.lock_starving and lock.locked and not lock.starving:
+        lock.starving = True
+        log(w, Rule.LOCK_STARVING, gp, mp, number, w.now - gp.when)
+    if gp.lock_queued:
+        push_front(lock.waiters, gp)
+    else:
+        gp.lock_queued = True
+        gp.when = w.now
+        push_back(w, lock.waiters, gp)
+    gp.lock_slept = True
+    gp.pc -= 1
+    gopark(w, mp, gp, Wait.MUTEX, Rule.BLOCK_LOCK, number, lock.holder)
+
+
+def _acquire(w: World, mp: M, gp: G, number: int) -> None:
+    """Take the inner mutex, shut out new readers, and wait for those that are inside."""
+    lock = w.locks[number]
+    overtaken = 0 if gp.lock_queued else lock.waiters.size
+    gp.lock_spins = 0
+    gp.lock_queued = gp.lock_starving = False
+    lock.locked = True
+    lock.holder = gp.goid
+    if lock.readers:
+        lock.writer = gp.id
+        gopark(w, mp, gp, Wait.RW_WRITE, Rule.BLOCK_LOCK, number, lock.readers)
+    else:
+        log(w, Rule.LOCK, gp, mp, number, 0, overtaken)
+
+
+def mutex_unlock(w: World, mp: M, gp: G, number: int) -> None:
+    lock = w.locks[number]
+    if not lock.locked or lock.writer:
+        end_run(w, Ending.UNLOCK_OF_UNLOCKED, mp)
+        return
+    w.owed += w.costs.lock
+    lock.locked = False
+    lock.holder = 0
+    log(w, Rule.UNLOCK, gp, mp, number, 0)
+    lock.readers = lock.blocked_readers.size
+    ready_all(w, mp, lock.blocked_readers)
+    if lock.starving:
+        _hand_over(w, mp, gp, lock, number)
+    elif lock.waiters.size and not lock.woken:
+        lock.woken = True
+        ready(w, mp, pop(w, lock.waiters))
+
+
+def _hand_over(w: World, mp: M, gp: G, lock: Lock, number: int) -> None:
+    """Starvation mode: the first waiter owns the lock, and runs at once on this G's time slice."""
+    heir = pop(w, lock.waiters)
+    lock.holder = heir.goid
+    ready(w, mp, heir)
+    if w.release.starving_unlock_yields:
+        deschedule(w, mp, gp)
+        runqput(w, w.ps[mp.p], gp, False)
+        log(w, Rule.LOCK_HANDOFF, gp, mp, number, heir.goid)
+
+
+def read_lock(w: World, mp: M, gp: G, number: int) -> None:
+    lock = w.locks[number]
+    w.owed += w.costs.lock
+    if lock.locked:
+        push_back(w, lock.blocked_readers, gp)
+        gopark(w, mp, gp, Wait.RW_READ, Rule.BLOCK_LOCK, number, lock.holder)
+    else:
+        lock.readers += 1
+        log(w, Rule.LOCK, gp, mp, number, 1, 0)
+
+
+def read_unlock(w: World, mp: M, gp: G, number: int) -> None:
+    lock = w.locks[number]
+    if not lock.readers:
+        end_run(w, Ending.RUNLOCK_OF_UNLOCKED, mp)
+        return
+    w.owed += w.costs.lock
+    lock.readers -= 1
+    log(w, Rule.UNLOCK, gp, mp, number, 1)
+    if not lock.readers and lock.writer:
+        writer = w.gs[lock.writer]
+        lock.writer = 0
+        ready(w, mp, writer)
+
+
+def join(w: World, mp: M, gp: G) -> None:
+    if gp.children:
+        gopark(w, mp, gp, Wait.JOIN, Rule.BLOCK_JOIN, gp.children)
+    else:
+        log(w, Rule.NO_WAIT, gp, mp, Wait.JOIN)
+
+
+def tell_parent(w: World, mp: M, gp: G) -> None:
+    """WaitGroup.Done."""
+    parent = w.gs[gp.parent]
+    if not gp.parent or parent.goid != gp.parent_goid:
+        return
+    parent.children -= 1
+    if not parent.children and parent.status == GStatus.WAITING and parent.wait_reason == Wait.JOIN:
+        ready(w, mp, parent)
+
+
+def semacquire(w: World, mp: M, gp: G, semaphore: Semaphore) -> None:
+    if semaphore.held:
+        push_back(w, semaphore.waiters, gp)
+        gopark(w, mp, gp, Wait.SEMAPHORE, Rule.BLOCK_RUNTIME)
+    semaphore.held = True
+
+
+def semrelease(w: World, mp: M, semaphore: Semaphore) -> None:
+    if semaphore.waiters.size:
+        ready(w, mp, pop(w, semaphore.waiters))
+    else:
+        semaphore.held = False

@@ -1,0 +1,86 @@
+"""Sleeping, tickers, and firing the timers that are due."""
+
+from gmp_tui.kernel.base.entities import G, M, P
+from gmp_tui.kernel.base.log import log
+from gmp_tui.kernel.base.state import NEVER, World
+from gmp_tui.kernel.cpu.threads import futex_wake, usleep
+from gmp_tui.kernel.gmp.goroutines import newproc
+from gmp_tui.kernel.gmp.park import gopark
+from gmp_tui.kernel.gmp.timerheap import add_timer
+from gmp_tui.kernel.gmp.wake import ready, wake_netpoller
+from gmp_tui.kernel.services.sudogs import end_waits
+from gmp_tui.kernel.services.syscall import entersyscall
+from gmp_tui.model.codes import GStatus, Rule, Wait
+from gmp_tui.model.opcodes import Func, Op
+
+
+def start_timer(w: World, mp: M, gp: G, when: int) -> None:
+    pp = w.ps[mp.p]
+    is_earliest = when < pp.next_timer
+    w.owed += w.costs.timer
+    add_timer(w, pp, gp, when)
+    if is_earliest:
+        if w.release.timers_on_ps:
+            wake_netpoller(w, when)
+        else:
+            _wake_timerproc(w, mp, pp)
+
+
+def time_sleep(w: World, mp: M, gp: G, ns: int) -> None:
+    if ns <= 0:
+        log(w, Rule.NO_WAIT, gp, mp, Wait.SLEEP)
+        return
+    start_timer(w, mp, gp, w.now + ns)
+    gopark(w, mp, gp, Wait.SLEEP, Rule.BLOCK_SLEEP, ns)
+
+
+def await_tick(w: World, mp: M, gp: G, period: int) -> None:
+    """Receive from a ticker whose deadline is the G's local. Missed ticks are dropped."""
+    due = gp.local
+    if due <= w.now:
+        gp.local = _tick_after(due, period, w.now)
+        w.owed += w.costs.channel
+        log(w, Rule.NO_WAIT, gp, mp, Wait.TICKER)
+    else:
+        start_timer(w, mp, gp, due)
+        gopark(w, mp, gp, Wait.TICKER, Rule.BLOCK_SLEEP, due - w.now)
+
+
+def _tick_after(due: int, period: int, now: int) -> int:
+    return due + period * (1 + (now - due) // period)
+
+
+def run_timers(w: World, mp: M, owner: P) -> None:
+    """Fire all that are due, oldest first. Their Gs land on the P of `mp`, whoever owns them."""
+    while owner.next_timer <= w.now:
+        gp = w.gs[owner.timers]
+        w.owed += w.costs.timer
+        end_waits(w, gp)
+        if gp.wait_reason == Wait.TICKER:
+            gp.local = _tick_after(gp.local, w.code[gp.pc - 1].first, w.now)
+        log(w, Rule.TIMER, gp, mp, w.now - gp.when, owner.number)
+        ready(w, mp, gp)
+
+
+def timerproc(w: World, mp: M, gp: G) -> None:
+    """Go 1.13: a goroutine for each P fires its timers, and sleeps on a futex in between."""
+    owner = w.ps[gp.local]
+    run_timers(w, mp, owner)
+    if owner.next_timer == NEVER:
+        gopark(w, mp, gp, Wait.TIMER_IDLE, Rule.BLOCK_RUNTIME)
+    else:
+        owner.timerproc_m = mp.id
+        entersyscall(w, mp, gp, Op.TIMERPROC, owner.next_timer - w.now)
+        usleep(w, mp.thread, owner.next_timer - w.now)
+
+
+def _wake_timerproc(w: World, mp: M, pp: P) -> None:
+    gp = w.gs[pp.timerproc]
+    if not gp.id:
+        gp = newproc(w, mp, Func.TIMERPROC, 0, 0)
+        gp.local = pp.id
+        pp.timerproc = gp.id
+    elif gp.status == GStatus.WAITING:
+        ready(w, mp, gp)
+    elif gp.status == GStatus.SYSCALL:
+        futex_wake(w, w.ms[pp.timerproc_m].thread)

@@ -1,0 +1,134 @@
+"""Open-loop load: arrivals join a backlog, which an accept loop turns into goroutines."""
+
+import math
+
+from gmp_tui.kernel.base.agenda import ARRIVAL_SLOT, cancel, post
+from gmp_tui.kernel.base.entities import G, M
+from gmp_tui.kernel.base.lists import free_cell, new_cell
+from gmp_tui.kernel.base.log import end_run, log, log_m
+from gmp_tui.kernel.base.rng import fraction, scramble, substream, successor
+from gmp_tui.kernel.base.state import NEVER, Load, World
+from gmp_tui.kernel.cpu.threads import block, interrupt_at
+from gmp_tui.kernel.gmp.goroutines import newproc
+from gmp_tui.kernel.services.netpoll import data_arrives, netpollblock
+from gmp_tui.kernel.services.syscall import entersyscall, quick_syscall
+from gmp_tui.model.codes import Ending, Rule
+from gmp_tui.model.opcodes import Op
+from gmp_tui.model.settings import (
+    MAX_DURATION,
+    MAX_GOROUTINES,
+    SECOND,
+    Arrivals,
+    Netpoller,
+    Traffic,
+)
+
+
+def plan_steady_arrival(load: Load) -> None:
+    gap = 1.0
+    if load.traffic.arrivals == Arrivals.POISSON:
+        load.rng = successor(load.rng)
+        gap = -math.log(fraction(scramble(load.rng)))
+    load.expected += gap
+    ns = _seconds_until(load.traffic, load.expected) * SECOND
+    load.next_steady = _unless_stopped(load, round(ns)) if 0 <= ns < MAX_DURATION else NEVER
+
+
+def _seconds_until(traffic: Traffic, expected: float) -> float:
+    """When, after the start, that many arrivals are to be expected; negative if never."""
+    rate, ramp = traffic.rate, traffic.ramp_over / SECOND
+    if ramp:
+        in_ramp = (rate + traffic.ramp_to) / 2 * ramp
+        if expected <= in_ramp:
+            slope = (traffic.ramp_to - rate) / ramp
+            return 2 * expected / (rate + math.sqrt(max(rate * rate + 2 * slope * expected, 0.0)))
+        rate = traffic.ramp_to
+        expected -= in_ramp
+    return ramp + expected / rate if rate else -1.0
+
+
+def _unless_stopped(load: Load, after_start: int) -> int:
+    when = load.traffic.start + after_start
+    return NEVER if load.traffic.stop and when >= load.traffic.stop else when
+
+
+def plan_burst(load: Load, after_start: int) -> None:
+    load.burst_left = load.traffic.burst
+    load.next_burst = _unless_stopped(load, after_start) if load.burst_left else NEVER
+
+
+def arm_arrivals(w: World) -> None:
+    soonest = NEVER
+    for number in range(1, w.loads.used):
+        load = w.loads[number]
+        if min(load.next_steady, load.next_burst) < soonest:
+            soonest = min(load.next_steady, load.next_burst)
+            w.net.arriving = number
+    if soonest == NEVER:
+        cancel(w, ARRIVAL_SLOT)
+    else:
+        post(w, ARRIVAL_SLOT, soonest)
+
+
+def arrival_event(w: World) -> None:
+    """One request reaches the kernel, whatever the server is doing."""
+    load = w.loads[w.net.arriving]
+    if load.next_burst <= load.next_steady:
+        load.burst_left -= 1
+        if not load.burst_left:
+            load.next_burst = NEVER
+            if load.traffic.burst_every:
+                plan_burst(load, w.now - load.traffic.start + load.traffic.burst_every)
+    else:
+        plan_steady_arrival(load)
+    load.arrived += 1
+    if load.traffic.backlog and load.backlog >= load.traffic.backlog:
+        load.dropped += 1
+        log_m(w, Rule.DROP, w.ms[0], w.net.arriving, load.backlog)
+    else:
+        _join_backlog(w, load)
+    arm_arrivals(w)
+
+
+def _join_backlog(w: World, load: Load) -> None:
+    serial = new_cell(w, load.arrived, 0)
+    arrival = new_cell(w, w.now, serial)
+    if load.backlog:
+        w.cells[load.last].next = arrival
+    else:
+        load.first = arrival
+    load.last = serial
+    load.backlog += 1
+    if load.backlog > MAX_GOROUTINES:
+        end_run(w, Ending.TOO_LONG_A_BACKLOG, w.ms[0])
+    if load.blocked_m:
+        interrupt_at(w, w.ms[load.blocked_m].thread, w.now)
+    elif load.waiting:
+        data_arrives(w, w.gs[load.acceptor], w.now)
+    load.waiting = False
+    load.blocked_m = 0
+
+
+def accept(w: World, mp: M, gp: G) -> None:
+    """One turn of an accept loop: start a handler, or wait for an arrival."""
+    load = w.loads[gp.load]
+    if not load.backlog and w.policy.netpoller == Netpoller.OFF:
+        load.blocked_m = mp.id
+        entersyscall(w, mp, gp, Op.NET, 0)
+        block(w, mp.thread)
+        return
+    quick_syscall(w, mp, w.costs.net // 2)
+    if not load.backlog:
+        load.waiting = True
+        netpollblock(w, mp, gp, 0)
+        return
+    arrived = w.cells[load.first].value
+    load.first = free_cell(w, load.first)
+    stream = substream(load.seed, w.cells[load.first].value)
+    load.first = free_cell(w, load.first)
+    load.backlog -= 1
+    load.accepted += 1
+    log(w, Rule.ACCEPT, gp, mp, w.now - arrived, load.backlog)
+    handler = newproc(w, mp, load.func, stream, 1)
+    handler.load = gp.load
+    handler.local = arrived  # it is the local again by the time the handler returns

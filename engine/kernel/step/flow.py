@@ -1,0 +1,80 @@
+"""Ops that only steer a goroutine or take a note: the scheduler never sees them."""
+
+from gmp_tui.kernel.base.entities import G, M
+from gmp_tui.kernel.base.lists import pop_local, push_local
+from gmp_tui.kernel.base.log import end_run, log
+from gmp_tui.kernel.base.rng import draw_bits
+from gmp_tui.kernel.base.spans import record_sample
+from gmp_tui.kernel.base.state import Code, World, extend
+from gmp_tui.kernel.services.stack import leave_stack
+from gmp_tui.model.codes import Comparison, Ending, Rule
+from gmp_tui.model.opcodes import Op
+from gmp_tui.model.settings import MAX_OUTPUT_LINES
+from gmp_tui.model.statements import Variable
+
+
+def holds(left: int, comparison: int, right: int) -> bool:
+    if left == right:
+        return comparison & Comparison.EQUAL != 0
+    return comparison & (Comparison.LESS if left < right else Comparison.GREATER) != 0
+
+
+def _operand(gp: G, variable: int, constant: int) -> int:
+    if variable == Variable.INDEX:
+        return gp.index
+    return gp.depth if variable == Variable.DEPTH else constant
+
+
+def steer(w: World, mp: M, gp: G, op: Code) -> None:
+    """Run one such op. `gp.pc` already points past it."""
+    code = op.code
+    if code == Op.NEXT:
+        gp.local -= 1
+        if gp.local:
+            gp.pc = op.target
+        else:
+            pop_local(w, gp)
+    elif code == Op.JUMP:
+        gp.pc = op.target
+    elif code == Op.REPEAT:
+        count = _operand(gp, op.shape, op.first)
+        if count > 0:
+            push_local(w, gp, count)
+        else:
+            gp.pc = op.target
+    elif code == Op.CHANCE:
+        if draw_bits(gp) >= op.first:
+            gp.pc = op.target
+    elif code == Op.IF:
+        left, right = _operand(gp, op.shape, op.first), _operand(gp, op.variant, op.second)
+        if not holds(left, op.subject, right):
+            gp.pc = op.target
+    elif code == Op.MEASURE:
+        push_local(w, gp, w.now)
+    elif code == Op.MEASURED:
+        record_sample(w.spans[op.subject], w.now - gp.local)
+        pop_local(w, gp)
+    elif code == Op.TICKER:
+        push_local(w, gp, w.now + op.first)
+    elif code == Op.CYCLES:
+        push_local(w, gp, w.gc.started)
+    elif code == Op.POP:
+        pop_local(w, gp)
+    elif code == Op.STACK_LEAVE:
+        leave_stack(w, gp)
+    elif code == Op.RESUME:
+        gp.pc = gp.return_pc
+    else:
+        _print(w, mp, gp, op)
+
+
+def _print(w: World, mp: M, gp: G, op: Code) -> None:
+    gp.line = w.acting_line = op.line
+    if w.output.used >= MAX_OUTPUT_LINES:
+        end_run(w, Ending.TOO_MUCH_OUTPUT, mp)
+        return
+    line = w.output[extend(w, w.output)]
+    line.text = op.subject
+    line.index = gp.index
+    line.depth = gp.depth
+    log(w, Rule.PRINT, gp, mp, op.subject, gp.index, gp.depth)

@@ -1,0 +1,245 @@
+"""Runs a goroutine up to and including its next statement."""
+
+from gmp_tui.kernel.base.entities import G, M
+from gmp_tui.kernel.base.log import end_run, log
+from gmp_tui.kernel.base.rng import draw, draw_bits
+from gmp_tui.kernel.base.spans import record_sample
+from gmp_tui.kernel.base.state import Code, World
+from gmp_tui.kernel.gmp.goroutines import gdestroy, newproc
+from gmp_tui.kernel.gmp.locked import lock_os_thread, unlock_os_thread
+from gmp_tui.kernel.gmp.ms import mexit
+from gmp_tui.kernel.gmp.park import gopark, gosched
+from gmp_tui.kernel.gmp.procs import releasep
+from gmp_tui.kernel.gmp.wake import handoffp, ready, ready_all
+from gmp_tui.kernel.services.chan import chan_op, closechan, selectgo
+from gmp_tui.kernel.services.gc import (
+    force_cycle,
+    gc_due,
+    gc_start,
+    mark_termination,
+    spawn_workers,
+    sweep,
+    sweep_termination,
+    wait_for_cycle,
+)
+from gmp_tui.kernel.services.mark import assist, drain, park_worker
+from gmp_tui.kernel.services.memory import malloc, release, touch
+from gmp_tui.kernel.services.netpoll import net_read
+from gmp_tui.kernel.services.stack import use_stack
+from gmp_tui.kernel.services.sync import (
+    join,
+    mutex_lock,
+    mutex_unlock,
+    read_lock,
+    read_unlock,
+    semacquire,
+    semrelease,
+    tell_parent,
+)
+from gmp_tui.kernel.services.syscall import blocking_syscall, cgocall, quick_syscall, raw_syscall
+from gmp_tui.kernel.services.timers import await_tick, time_sleep, timerproc
+from gmp_tui.kernel.services.traffic import accept
+from gmp_tui.kernel.services.world import for_each_p, start_the_world, stop_the_world
+from gmp_tui.kernel.step.flow import steer
+from gmp_tui.model.codes import Ending, Rule, Task
+from gmp_tui.model.opcodes import Func, Op
+
+OPS_PER_EVENT = 64  # so that a loop without a statement in it still takes time, and can be stopped
+
+
+def run_g(w: World, mp: M) -> None:
+    gp = w.gs[mp.curg]
+    mp.computing = mp.call = 0
+    w.acting_goid = gp.goid
+    for _ in range(OPS_PER_EVENT):
+        op = w.code[gp.pc]
+        if op.code < Op.SPIN:
+            gp.pc += 1
+            steer(w, mp, gp, op)
+        elif gp.preempt and _is_safe_point(w, op):
+            gosched(w, mp, gp, True)
+            return
+        else:
+            gp.pc += 1
+            if op.line:
+                gp.line = w.acting_line = op.line
+            _act(w, mp, gp, op)
+            return
+    if gp.preempt and w.limits.async_preempt and gp.pc >= w.functions[Func.ACCEPT].entry:
+        gosched(w, mp, gp, True)
+    w.owed += OPS_PER_EVENT // 2
+
+
+def _is_safe_point(w: World, op: Code) -> bool:
+    return w.limits.async_preempt if op.code == Op.SPIN else op.code < Op.ACQUIRE
+
+
+def _act(w: World, mp: M, gp: G, op: Code) -> None:
+    code = op.code
+    if code == Op.SEND or code == Op.RECV:
+        chan_op(w, mp, gp, op)
+    elif code == Op.CPU or code == Op.SPIN:
+        _compute(w, mp, gp, op)
+    elif code == Op.GO:
+        _go(w, mp, gp, op.subject)
+    elif code == Op.RETURN:
+        _goexit(w, mp, gp)
+    elif code == Op.YIELD:
+        gosched(w, mp, gp, False)
+    elif code == Op.JOIN:
+        join(w, mp, gp)
+    elif code == Op.CLOSE:
+        closechan(w, mp, gp, op)
+    elif code == Op.SELECT:
+        selectgo(w, mp, gp, op)
+    elif code <= Op.CGO:
+        _wait(w, mp, gp, op)
+    elif code <= Op.UNLOCK_THREAD:
+        _lock(w, mp, gp, op)
+    elif code <= Op.SWEEP:
+        _use_memory(w, mp, gp, op)
+    else:
+        _run_runtime_code(w, mp, gp, op)
+
+
+def _compute(w: World, mp: M, gp: G, op: Code) -> None:
+    ns = gp.work_left if gp.work_left else draw(gp, op)
+    log(w, Rule.COMPUTE, gp, mp, ns, int(op.code == Op.SPIN), int(gp.work_left != 0))
+    gp.work_left = 0
+    mp.computing = op.code
+    w.owed += ns
+
+
+def _go(w: World, mp: M, gp: G, func: int) -> None:
+    child = newproc(w, mp, func, draw_bits(gp), gp.depth + 1)
+    child.parent = gp.id
+    gp.children += 1
+    if gc_due(w):  # the records of new Gs are heap memory too
+        gc_start(w, mp, gp, False)
+
+
+def _goexit(w: World, mp: M, gp: G) -> None:
+    if gp.id == w.sched.main:
+        end_run(w, Ending.MAIN_RETURNED, mp)
+        return
+    if gp.load:
+        record_sample(w.spans[w.loads[gp.load].span], w.now - gp.local)
+    tell_parent(w, mp, gp)
+    log(w, Rule.EXIT, gp, mp)
+    gdestroy(w, w.ps[mp.p], gp)
+    w.owed += w.costs.exit
+    mp.curg = 0
+    mp.task = Task.SCHEDULE
+    if mp.lockedg:
+        gp.lockedm = gp.thread_locks = mp.lockedg = 0
+        handoffp(w, releasep(w, mp))
+        mexit(w, mp)
+
+
+def _wait(w: World, mp: M, gp: G, op: Code) -> None:
+    code = op.code
+    ns = draw(gp, op)
+    if code == Op.SLEEP:
+        time_sleep(w, mp, gp, ns)
+    elif code == Op.TICK:
+        await_tick(w, mp, gp, ns)
+    elif code == Op.NET:
+        net_read(w, mp, gp, ns)
+    elif code == Op.NET_READ:
+        quick_syscall(w, mp, w.costs.net // 2)
+    elif code == Op.ACCEPT:
+        accept(w, mp, gp)
+        if mp.curg and not mp.call and gc_due(w):
+            gc_start(w, mp, gp, False)
+    elif code == Op.SYSCALL:
+        blocking_syscall(w, mp, gp, code, ns)
+    elif code == Op.RAW_SYSCALL:
+        raw_syscall(w, mp, gp, ns)
+    else:
+        cgocall(w, mp, gp, ns)
+
+
+def _lock(w: World, mp: M, gp: G, op: Code) -> None:
+    code = op.code
+    if code == Op.LOCK:
+        mutex_lock(w, mp, gp, op.subject)
+    elif code == Op.UNLOCK:
+        mutex_unlock(w, mp, gp, op.subject)
+    elif code == Op.RLOCK:
+        read_lock(w, mp, gp, op.subject)
+    elif code == Op.RUNLOCK:
+        read_unlock(w, mp, gp, op.subject)
+    elif code == Op.LOCK_THREAD:
+        lock_os_thread(w, mp, gp)
+    else:
+        unlock_os_thread(w, mp, gp)
+
+
+def _use_memory(w: World, mp: M, gp: G, op: Code) -> None:
+    code = op.code
+    if code == Op.ALLOC or code == Op.RETAIN:
+        malloc(w, mp, gp, op)
+    elif code == Op.RELEASE:
+        release(w, mp, gp, draw(gp, op))
+    elif code == Op.TOUCH:
+        touch(w, mp, gp, op)
+    elif code == Op.STACK or code == Op.STACK_ENTER:
+        use_stack(w, mp, gp, draw(gp, op), code == Op.STACK_ENTER)
+    elif code == Op.GOMAXPROCS:
+        _ask_for_procs(w, mp, gp, op)
+    elif code == Op.GC_FORCE:
+        force_cycle(w, mp, gp)
+    elif code == Op.GC_WAIT:
+        wait_for_cycle(w, mp, gp)
+    else:
+        sweep(w, mp, gp)
+
+
+def _ask_for_procs(w: World, mp: M, gp: G, op: Code) -> None:
+    """Any call turns Go's own updates off. Only a new number stops the world."""
+    if op.first:
+        w.limits.custom_gomaxprocs = True
+    if op.first == w.sched.gomaxprocs:
+        log(w, Rule.GOMAXPROCS, gp, mp, op.first, op.first)
+        gp.pc = op.target
+
+
+def _run_runtime_code(w: World, mp: M, gp: G, op: Code) -> None:
+    code = op.code
+    if code == Op.WORKER_DRAIN:
+        drain(w, mp, gp)
+    elif code == Op.ASSIST:
+        assist(w, mp, gp)
+    elif code == Op.ACQUIRE:
+        semacquire(w, mp, gp, w.sched.semaphores[op.subject])
+    elif code == Op.SIGNAL:
+        semrelease(w, mp, w.sched.semaphores[op.subject])
+    elif code == Op.STOP_WORLD:
+        stop_the_world(w, mp, gp, op.subject)
+    elif code == Op.HOLD_WORLD:
+        w.owed += draw(gp, op)
+    elif code == Op.RESIZE:
+        if op.first or not w.limits.custom_gomaxprocs:
+            w.sched.newprocs = op.first if op.first else w.limits.default_gomaxprocs
+    elif code == Op.START_WORLD:
+        start_the_world(w, mp, gp)
+    elif code == Op.HANDSHAKE:
+        for_each_p(w, mp, gp)
+    elif code == Op.GC_SPAWN_WORKERS:
+        spawn_workers(w, mp, gp)
+    elif code == Op.GC_SWEEP_TERMINATION:
+        sweep_termination(w, mp, gp)
+    elif code == Op.GC_STARTED:
+        ready_all(w, mp, w.gc.start_waiters)
+    elif code == Op.GC_MARK_TERMINATION:
+        mark_termination(w, mp, gp)
+    elif code == Op.WORKER_HELLO:
+        ready(w, mp, w.gs[w.gc.worker_starter])
+    elif code == Op.WORKER_PARK:
+        park_worker(w, mp, gp)
+    elif code == Op.PARK:
+        gopark(w, mp, gp, op.subject, Rule.BLOCK_RUNTIME)
+    elif code == Op.TIMERPROC:
+        timerproc(w, mp, gp)
+    else:
+        end_run(w, Ending.SEND_ON_CLOSED, mp)

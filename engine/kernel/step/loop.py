@@ -1,0 +1,110 @@
+"""The event loop, and the kernel's only compiled entry point."""
+
+from gmp_tui.kernel.base.agenda import (
+    ARRIVAL_SLOT,
+    END_SLOT,
+    FIRST_CORE_SLOT,
+    INJECTION_SLOT,
+    QUOTA_SLOT,
+    thread_slot,
+)
+from gmp_tui.kernel.base.entities import M
+from gmp_tui.kernel.base.log import end_run, log_m
+from gmp_tui.kernel.base.state import World
+from gmp_tui.kernel.cpu.cores import burn
+from gmp_tui.kernel.cpu.neighbours import run_neighbour
+from gmp_tui.kernel.cpu.threads import core_event, quota_event, wake
+from gmp_tui.kernel.services.netpoll import collect_arrived, poll_for_all
+from gmp_tui.kernel.services.syscall import exitsyscall
+from gmp_tui.kernel.services.traffic import arrival_event
+from gmp_tui.kernel.step.inject import injection_event
+from gmp_tui.kernel.step.interp import run_g
+from gmp_tui.kernel.step.schedule import give_up, poll_return, schedule
+from gmp_tui.kernel.step.steal import grab_runnext
+from gmp_tui.kernel.step.sysmon import sysmon
+from gmp_tui.kernel.step.watch import check_watches
+from gmp_tui.model.codes import Ending, Halt, Rule, Task, ThreadState
+
+MAX_QUIET_EVENTS = 1024  # a step is never further away than this, so a caller never waits long
+
+
+def advance(w: World) -> None:
+    """Handle events until `w.control` says why not. It pauses only right after a step."""
+    control = w.control
+    control.halt = Halt.NONE
+    while not control.halt:
+        when, slot = w.agenda[1].when, w.agenda[1].slot
+        if when >= control.injection_time and slot != INJECTION_SLOT:
+            handled = w.instant_events if when == w.now else 0
+            if when > control.injection_time or handled >= control.injection_after:
+                control.halt = Halt.INJECTION_DUE
+                return
+        w.instant_events = w.instant_events + 1 if when == w.now else 1
+        w.now = when
+        w.events += 1
+        w.owed = w.acting_goid = w.acting_line = 0
+        first_row = w.logged
+        if when >= w.net.next_data:
+            collect_arrived(w)
+        _dispatch(w, slot)
+        if w.logged == first_row and w.events - w.step_event >= MAX_QUIET_EVENTS:
+            log_m(w, Rule.QUIET, w.ms[0], MAX_QUIET_EVENTS)
+        if w.logged != first_row:
+            _end_step(w, first_row)
+
+
+def _end_step(w: World, first_row: int) -> None:
+    control = w.control
+    w.step += 1
+    w.step_event = w.events
+    if control.watch_count:
+        check_watches(w, first_row)
+    spent = w.step >= control.last_step or w.events >= control.last_event
+    if spent or w.now >= control.until or w.ending:
+        control.halt = Halt.PAUSED
+
+
+def _dispatch(w: World, slot: int) -> None:
+    first_thread = thread_slot(w, 0)
+    if slot >= first_thread:
+        mp = w.ms[slot - first_thread]
+        if mp.thread.state == ThreadState.ASLEEP:
+            wake(w, mp.thread)
+        else:
+            _run_thread(w, mp)
+    elif slot >= FIRST_CORE_SLOT:
+        core_event(w, w.cores[slot - FIRST_CORE_SLOT])
+    elif slot == ARRIVAL_SLOT:
+        arrival_event(w)
+    elif slot == QUOTA_SLOT:
+        quota_event(w)
+    elif slot == END_SLOT:
+        end_run(w, Ending.TIME_UP, w.ms[0])
+    else:
+        injection_event(w)
+
+
+def _run_thread(w: World, mp: M) -> None:
+    """A thread has done its work, and acts. Unless it sleeps, it then pays for that."""
+    task = mp.task
+    w.acting_core = mp.thread.core
+    if task == Task.RUN:
+        run_g(w, mp)
+    elif task <= Task.LOCKED_WAKE:
+        schedule(w, mp)
+    elif task == Task.GRAB_RUNNEXT:
+        grab_runnext(w, mp)
+    elif task == Task.GIVE_UP:
+        give_up(w, mp)
+    elif task == Task.POLL_RETURN:
+        poll_return(w, mp)
+    elif task == Task.SYSCALL_RETURN:
+        exitsyscall(w, mp)
+    elif task <= Task.SYSMON_WAKE:
+        sysmon(w, mp)
+    elif task == Task.POLL_FOR_ALL:
+        poll_for_all(w, mp)
+    else:
+        run_neighbour(w, mp)
+    if mp.thread.state == ThreadState.ON_CORE:
+        burn(w, mp.thread, w.owed)

@@ -1,0 +1,134 @@
+"""Work stealing: stealWork, runqsteal and runqgrab.
+
+A search happens at one instant and is paid for afterwards, while the M still counts as spinning.
+"""
+
+from gmp_tui.kernel.base.entities import G, M, P
+from gmp_tui.kernel.base.hardware import LOCAL_DISTANCE
+from gmp_tui.kernel.base.log import log, log_m
+from gmp_tui.kernel.base.rng import cheaprand, fraction
+from gmp_tui.kernel.base.state import World
+from gmp_tui.kernel.cpu.placement import distance
+from gmp_tui.kernel.cpu.threads import usleep
+from gmp_tui.kernel.gmp.procs import in_syscall
+from gmp_tui.kernel.gmp.runq import ring_pop, runqget, runqput, take_runnext
+from gmp_tui.kernel.gmp.timerheap import time_sleep_until, wake_time
+from gmp_tui.kernel.services.timers import run_timers
+from gmp_tui.kernel.step.execute import run_found
+from gmp_tui.model.codes import PStatus, Rule, Task
+from gmp_tui.model.settings import US, QueueEnd, StealAmount
+
+RUNNEXT_GRACE = 3 * US
+
+
+def steal_work(w: World, mp: M) -> None:
+    search = mp.search
+    search.round = search.left = 0
+    search.ran_timer = False
+    _search_on(w, mp)
+
+
+def grab_runnext(w: World, mp: M) -> None:
+    """After the grace period: take the G if it is still there, else look at that P again."""
+    victim = w.ps[mp.search.position + 1]
+    if victim.runnext == mp.search.wanted:
+        _run_stolen(w, mp, victim, take_runnext(w, victim), 1, 0)
+    elif not _rob(w, mp, victim, True):
+        _search_on(w, mp)
+
+
+def _search_on(w: World, mp: M) -> None:
+    """Visit the other Ps in a fresh random order each round, until the M has something to do."""
+    sched, search = w.sched, mp.search
+    rounds = max(w.policy.steal_rounds, w.policy.steal_remote_after + 1)
+    if sched.gcwaiting:
+        mp.task = Task.SCHEDULE
+        return
+    while search.left or search.round < rounds:
+        if not search.left:
+            search.round += 1
+            if not _worth_a_round(w, search.round == rounds):
+                w.owed += w.costs.steal_probe * (sched.gomaxprocs - 1)
+                continue
+            order = cheaprand(w)
+            search.left = sched.gomaxprocs
+            search.position = order % sched.gomaxprocs
+            search.stride = sched.coprimes[order // sched.gomaxprocs % sched.ncoprimes]
+        search.left -= 1
+        search.position += search.stride
+        if search.position >= sched.gomaxprocs:
+            search.position -= sched.gomaxprocs
+        victim = w.ps[search.position + 1]
+        if victim.id != mp.p and _visit(w, mp, victim, search.round >= rounds):
+            return
+    mp.task = Task.SCHEDULE if search.ran_timer else Task.GIVE_UP
+
+
+def _worth_a_round(w: World, is_last: bool) -> bool:
+    """Whether any visit could succeed. It only saves the simulator's time."""
+    if w.policy.stealing and (w.sched.in_rings or (is_last and w.sched.in_runnext)):
+        return True
+    return is_last and time_sleep_until(w) <= w.now
+
+
+def _visit(w: World, mp: M, victim: P, is_last: bool) -> bool:
+    """Only the last round runs a victim's timers or takes its runnext."""
+    w.owed += w.costs.steal_probe
+    if is_last and wake_time(w, victim) <= w.now:
+        run_timers(w, mp, victim)
+        pp = w.ps[mp.p]
+        if pp.runnext or pp.runq_size:
+            gp = take_runnext(w, pp) if pp.runnext else runqget(w, pp)
+            run_found(w, mp, gp, Rule.RUN_TIMER, victim.number)
+            return True
+        mp.search.ran_timer = True
+    if not (victim.runq_size or victim.runnext) or not w.policy.stealing:
+        return False
+    if mp.search.round <= w.policy.steal_remote_after and not _on_same_node(w, mp, victim):
+        return False
+    if w.policy.steal_chance < 1 and fraction(cheaprand(w)) >= w.policy.steal_chance:
+        return False
+    return _rob(w, mp, victim, is_last)
+
+
+def _victim_core(w: World, victim: P) -> int:
+    return w.ms[victim.oldm].thread.core
+
+
+def _on_same_node(w: World, mp: M, victim: P) -> bool:
+    return w.cores[mp.thread.core].node == w.cores[_victim_core(w, victim)].node
+
+
+def _rob(w: World, mp: M, victim: P, take_next: bool) -> bool:
+    had = victim.runq_size
+    if had:
+        # The thief runs the last G of its haul, and queues the others in order.
+        count = 1 if w.policy.steal_amount == StealAmount.ONE else had - had // 2
+        count = min(count, w.policy.steal_cap)
+        from_tail = w.policy.steal_from == QueueEnd.TAIL
+        for _ in range(count - 1):
+            runqput(w, w.ps[mp.p], ring_pop(w, victim, from_tail), False)
+        _run_stolen(w, mp, victim, ring_pop(w, victim, from_tail), count, had)
+    elif not take_next or not victim.runnext:
+        return False
+    elif victim.status == PStatus.RUNNING and not in_syscall(w, victim):
+        # Its own P is probably about to run it, so give that a moment.
+        mp.search.wanted = victim.runnext
+        mp.task = Task.GRAB_RUNNEXT
+        log_m(w, Rule.STEAL_WAIT, mp, victim.number, w.gs[victim.runnext].goid)
+        usleep(w, mp.thread, RUNNEXT_GRACE)
+    else:
+        _run_stolen(w, mp, victim, take_runnext(w, victim), 1, 0)
+    return True
+
+
+def _run_stolen(w: World, mp: M, victim: P, gp: G, count: int, had: int) -> None:
+    w.sched.steals += 1
+    far = distance(w, mp.thread.core, _victim_core(w, victim))
+    w.owed += w.costs.steal * far // LOCAL_DISTANCE
+    rule = Rule.STEAL
+    if not _on_same_node(w, mp, victim):
+        w.sched.remote_steals += 1
+        rule = Rule.STEAL_REMOTE
+    log(w, rule, gp, mp, victim.number, count, had)
+    run_found(w, mp, gp, Rule.RUN_STOLEN, victim.number, count)

@@ -1,0 +1,72 @@
+"""Breakpoints, tested after each step without leaving the kernel."""
+
+from gmp_tui.kernel.base.state import LOG_ROWS, Record, Watch, World
+from gmp_tui.kernel.gmp.runq import runqlen
+from gmp_tui.kernel.step.flow import holds
+from gmp_tui.model.codes import Gauge, Halt, Rule
+
+
+def read_gauge(w: World, gauge: int) -> int:
+    sched = w.sched
+    if gauge == Gauge.GLOBAL_QUEUE:
+        return sched.runq.size
+    if gauge == Gauge.LOCAL_QUEUE:
+        longest = 0
+        for p_id in range(1, sched.gomaxprocs + 1):
+            longest = max(longest, runqlen(w.ps[p_id]))
+        return longest
+    if gauge == Gauge.RUNNABLE:
+        return sched.runq.size + sched.in_rings + sched.in_runnext
+    if gauge == Gauge.GOROUTINES:
+        return sched.goroutines
+    if gauge == Gauge.THREADS:
+        return sched.mcount
+    if gauge == Gauge.SYSCALLS:
+        return sched.nmsyscall
+    if gauge == Gauge.IDLE_PS:
+        return sched.npidle
+    if gauge == Gauge.SPINNING:
+        return sched.nmspinning
+    if gauge == Gauge.HEAP:
+        return w.gc.pacer.heap_live
+    if gauge == Gauge.STEALS:
+        return sched.steals
+    if gauge == Gauge.GC_CYCLES:
+        return w.gc.finished
+    return w.now
+
+
+def condition_holds(w: World, watch: Watch) -> bool:
+    return holds(read_gauge(w, watch.gauge), watch.comparison, watch.threshold)
+
+
+def check_watches(w: World, first_row: int) -> None:
+    """Note the first watch that the step's log rows, or the state after it, satisfy."""
+    control = w.control
+    for number in range(control.watch_count - 1, -1, -1):
+        watch = control.watches[number]
+        hit = False
+        if watch.gauge:
+            held = watch.held
+            watch.held = condition_holds(w, watch)
+            hit = watch.held and not held
+        else:
+            for row in range(max(first_row, w.logged - LOG_ROWS), w.logged):
+                hit = hit or _matches(w, watch, w.log[row & (LOG_ROWS - 1)])
+        if hit:
+            control.hit_step = w.step
+            control.hit_watch = number
+            if control.stop_on_hit:
+                control.halt = Halt.PAUSED
+
+
+def _matches(w: World, watch: Watch, row: Record) -> bool:
+    if watch.goid:
+        return watch.goid == row.goid or watch.goid == w.acting_goid
+    if watch.line:
+        return watch.line == w.acting_line or (row.rule == Rule.PRINT and watch.line == row.line)
+    if watch.m >= 0:
+        return watch.m == row.m
+    if watch.p >= 0:
+        return watch.p == row.p
+    return watch.rules[row.rule]

@@ -1,0 +1,85 @@
+"""Declares state as annotated classes that are C structs, shared by Python and machine code."""
+
+import ctypes
+import dataclasses
+import functools
+import typing
+from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+flag = Annotated[bool, ctypes.c_bool]
+u8 = Annotated[int, ctypes.c_uint8]
+i16 = Annotated[int, ctypes.c_int16]
+i32 = Annotated[int, ctypes.c_int32]
+i64 = Annotated[int, ctypes.c_int64]
+f64 = Annotated[float, ctypes.c_double]
+
+_SETTING_TYPES = {bool: ctypes.c_bool, float: ctypes.c_double}
+
+
+class Array(Generic[T]):
+    """A fixed number of items, inline: `Annotated[Array[i32], 256]`."""
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, index: int) -> T: ...
+        def __setitem__(self, index: int, value: T) -> None: ...
+
+
+class Table(Generic[T]):
+    """Rows behind a pointer. Python moves them to a larger block between events."""
+
+    rows: Any
+    used: int
+    capacity: int
+    headroom: int  # the most rows that one event can add
+
+    def __getitem__(self, index: int) -> T:
+        if not 0 <= index < self.used:
+            raise IndexError(f"no row {index} in {type(self).__name__}")
+        return self.rows[index]  # type: ignore[no-any-return]
+
+
+@functools.cache
+def ctype(hint: Any) -> Any:
+    """The C type of an annotation. A flat dataclass of settings becomes a struct."""
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin is Table:
+        row = arguments[0]
+        counts = [(name, ctypes.c_int64) for name in ("used", "capacity", "headroom")]
+        members = {"_fields_": [("rows", ctypes.POINTER(row)), *counts], "row_type": row}
+        return type(f"{row.__name__}Table", (ctypes.Structure, Table), members)
+    if origin is Annotated:
+        base, detail = arguments
+        return ctype(typing.get_args(base)[0]) * detail if isinstance(detail, int) else detail
+    if isinstance(hint, type) and dataclasses.is_dataclass(hint):
+        hints = typing.get_type_hints(hint).items()
+        fields = [(name, _SETTING_TYPES.get(kind, ctypes.c_int64)) for name, kind in hints]
+        return type(hint.__name__, (ctypes.Structure,), {"_fields_": fields})
+    return hint
+
+
+def fill(struct: Any, settings: Any) -> None:
+    """Copy a flat dataclass into the struct that stands for it."""
+    for field in dataclasses.fields(settings):
+        setattr(struct, field.name, getattr(settings, field.name))
+
+
+if TYPE_CHECKING:
+    # ctypes.Structure would let mypy accept any field name.
+    class Struct: ...
+
+else:
+
+    class _StructType(type(ctypes.Structure)):
+        def __new__(cls, name, bases, members):
+            return super().__new__(cls, name, bases, {**members, "__slots__": ()})
+
+        def __init__(cls, *arguments):
+            super().__init__(*arguments)
+            if hints := typing.get_type_hints(cls, include_extras=True):
+                cls._fields_ = [(name, ctype(hint)) for name, hint in hints.items()]
+
+    class Struct(ctypes.Structure, metaclass=_StructType):
+        """A class whose annotations are its C fields."""

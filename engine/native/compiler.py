@@ -1,0 +1,103 @@
+"""Compiles the kernel with numba, and writes the object code to stdout.
+
+It runs in a process of its own: it alters numba's code generator, and would hold the GIL.
+"""
+
+import dis
+import enum
+import os
+import sys
+import threading
+from collections.abc import Callable
+from types import FunctionType, ModuleType
+from typing import Any, ClassVar
+
+import llvmlite.binding as llvm
+from numba import njit, types
+from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
+
+from gmp_tui.kernel.base.state import World
+from gmp_tui.kernel.step.loop import advance
+from gmp_tui.native.kernel import ENTRY_SYMBOL, target_machine
+from gmp_tui.native.structs import Pointer
+
+INLINE_THRESHOLD = 400
+
+
+class _Collector(JITCodeLibrary):
+    """Gathers each function's IR. Left alone, numba optimises a function again in every caller."""
+
+    modules: ClassVar[list[Any]] = []
+
+    def add_llvm_module(self, module: Any) -> None:
+        self.modules.append(module)
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+
+def _as_constants(codes: type[enum.IntEnum]) -> ModuleType:
+    """numba folds a module's attributes, and types plain integers faster than enum members."""
+    module = ModuleType(codes.__name__)
+    vars(module).update({code.name: code.value for code in codes})
+    return module
+
+
+def _widened(kind: Any) -> Any:
+    return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
+
+
+def _twin(function: Callable[..., Any], twins: dict[Any, Any]) -> Any:
+    """A jitted copy of a function that calls jitted copies of those it uses."""
+    if function in twins:
+        return twins[function]
+    scope = dict(function.__globals__)
+    for name in {op.argval for op in dis.get_instructions(function) if op.opname == "LOAD_GLOBAL"}:
+        value = scope.get(name)
+        if isinstance(value, FunctionType):
+            scope[name] = _twin(value, twins)
+        elif isinstance(value, type) and issubclass(value, enum.IntEnum):
+            scope[name] = _as_constants(value)
+    copy = FunctionType(function.__code__, scope, function.__name__, function.__defaults__)
+    twin = twins[function] = njit(copy, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+    # One specialisation serves every constant argument.
+    template = twin.get_call_template
+    twin.get_call_template = lambda kinds, named: template(tuple(map(_widened, kinds)), named)
+    return twin
+
+
+def compile_kernel() -> bytes:
+    entry = _twin(advance, {})
+    entry.targetctx.refresh()
+    JITCPUCodegen._library_class = _Collector
+    JITCPUCodegen.set_env = lambda *_: None  # the kernel never touches a Python object
+    entry.compile((Pointer(World),))
+
+    whole, *others = _Collector.modules
+    for module in others:
+        whole.link_in(module)
+    (compiled,) = entry.overloads.values()
+    for symbol in (*whole.functions, *whole.global_variables):
+        if symbol.name == compiled.fndesc.mangled_name:
+            symbol.name = ENTRY_SYMBOL
+        elif not symbol.is_declaration:
+            symbol.linkage = llvm.Linkage.internal
+
+    machine = target_machine()
+    whole.data_layout = str(machine.target_data)
+    options = llvm.create_pipeline_tuning_options(speed_level=3)
+    options.inlining_threshold = INLINE_THRESHOLD
+    builder = llvm.create_pass_builder(machine, options)
+    builder.getModulePassManager().run(whole, builder)
+    return bytes(machine.emit_object(whole))
+
+
+def _exit_with_parent() -> None:
+    """The parent holds our stdin open for as long as it lives, however it dies."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    sys.stdout.buffer.write(compile_kernel())

@@ -1,0 +1,221 @@
+"""Compiles statements to the kernel's instructions."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TypeVar
+
+from gmp_tui.model import statements as st
+from gmp_tui.model.codes import COMPARISONS, StopReason
+from gmp_tui.model.opcodes import (
+    COLLECT,
+    RUNTIME_CODE,
+    RUNTIME_FUNCTIONS,
+    Fallback,
+    Func,
+    Instruction,
+    Op,
+    set_gomaxprocs,
+    with_world_stopped,
+)
+from gmp_tui.model.program import Program
+from gmp_tui.model.scenario import Function, Scenario
+from gmp_tui.model.settings import MAX_DURATION
+
+Name = TypeVar("Name", bound=Hashable)
+
+CERTAIN = 1 << 62  # random draws are below this
+FIRST_USER_FUNCTION = len(Func)
+
+_RENAMED = {
+    "rawsyscall": Op.RAW_SYSCALL,
+    "lockthread": Op.LOCK_THREAD,
+    "unlockthread": Op.UNLOCK_THREAD,
+}
+
+
+def compile_scenario(scenario: Scenario) -> Program:
+    names, entries = zip(*RUNTIME_FUNCTIONS.values(), strict=True)
+    spans = tuple(dict.fromkeys(load.func for load in scenario.loads))
+    runtime = Program(RUNTIME_CODE, names, entries, tuple(scenario.channels), spans=spans)
+    return extended(runtime, scenario.functions.values())
+
+
+def extended(program: Program, functions: Iterable[Function]) -> Program:
+    """The program with these functions at its end."""
+    return _Compiler(program).add(list(functions))
+
+
+def function_number(program: Program, name: str) -> int:
+    """A scenario's function, even if one of the runtime's has the same name."""
+    return program.functions.index(name, FIRST_USER_FUNCTION)
+
+
+def _op(verb: str) -> Op:
+    return _RENAMED.get(verb) or Op[verb.upper()]
+
+
+def _number(table: dict[Name, int], name: Name) -> int:
+    return table.setdefault(name, len(table))
+
+
+def _numbered(names: Sequence[Name]) -> dict[Name, int]:
+    return {name: number for number, name in enumerate(names)}
+
+
+def _operand(value: int | st.Ref) -> tuple[int, int]:
+    """The constant, and the Variable or 0."""
+    return (0, value.variable) if isinstance(value, st.Ref) else (value, 0)
+
+
+def _drawn(code: Op, quantity: st.Quantity) -> Instruction:
+    return Instruction(code, first=quantity.first, second=quantity.second, shape=quantity.shape)
+
+
+class _Compiler:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.code = list(program.code)
+        self.functions: dict[str, int] = {}
+        self.channels = _numbered(program.channels)
+        self.locks = _numbered(program.locks)
+        self.spans = _numbered(program.spans)
+        self.texts = _numbered(program.texts)
+        self.cleanups: list[Instruction] = []  # what a `return` owes to the blocks around it
+        self.line = 0
+
+    def add(self, functions: list[Function]) -> Program:
+        names = (*self.program.functions, *(function.name for function in functions))
+        for number in range(FIRST_USER_FUNCTION, len(names)):
+            self.functions.setdefault(names[number], number)
+        entries = list(self.program.entries)
+        for function in functions:
+            entries.append(len(self.code))
+            self.block(function.body)
+            self.code.append(Instruction(Op.RETURN))
+        tables = (self.channels, self.locks, self.spans)
+        channels, locks, spans = (tuple(table) for table in tables)
+        code, texts = tuple(self.code), tuple(self.texts)
+        return Program(code, names, tuple(entries), channels, locks, spans, texts)
+
+    def emit(self, *instructions: Instruction) -> int:
+        """Return the address of the first."""
+        self.code += [instruction._replace(line=self.line) for instruction in instructions]
+        return len(self.code) - len(instructions)
+
+    def land(self, address: int, *operands: str) -> None:
+        """Point the jump at `address` to the next instruction."""
+        here = dict.fromkeys(operands or ["target"], len(self.code))
+        self.code[address] = self.code[address]._replace(**here)  # type: ignore[arg-type]
+
+    def block(self, body: st.Block) -> None:
+        for statement in body:
+            self.line = statement.line
+            self.statement(statement)
+
+    def guarded(self, body: st.Block, cleanup: Instruction) -> None:
+        self.cleanups.append(cleanup)
+        self.block(body)
+        self.cleanups.pop()
+
+    def statement(self, statement: st.Statement) -> None:
+        match statement:
+            case st.Simple("return"):
+                self.emit(*reversed(self.cleanups), Instruction(Op.RETURN))
+            case st.Simple("gc"):
+                self.emit(*COLLECT)
+            case st.Simple(verb):
+                self.emit(Instruction(_op(verb)))
+            case st.Timed("stw", duration):
+                hold = _drawn(Op.HOLD_WORLD, duration)
+                self.emit(*with_world_stopped(StopReason.STATEMENT, hold))
+            case st.Timed("net", duration):
+                self.emit(_drawn(Op.NET, duration), Instruction(Op.NET_READ))
+            case st.Timed(verb, quantity) | st.Sized(verb, quantity):
+                self.emit(_drawn(_op(verb), quantity))
+            case st.Named(verb, name):
+                self.named(verb, name)
+            case st.Gomaxprocs(count):
+                self.emit(*set_gomaxprocs(len(self.code), count))
+            case st.Print(parts):
+                self.emit(Instruction(Op.PRINT, _number(self.texts, parts)))
+            case st.Select(cases):
+                self.select(cases)
+            case st.Stack(size, ()):
+                self.emit(_drawn(Op.STACK, size))
+            case st.Stack(size, body):
+                self.bracket(_drawn(Op.STACK_ENTER, size), body, Instruction(Op.STACK_LEAVE))
+            case st.Measure(span, body):
+                measured = Instruction(Op.MEASURED, _number(self.spans, span))
+                self.bracket(Instruction(Op.MEASURE), body, measured)
+            case st.Chance(probability, body, otherwise):
+                test = Instruction(Op.CHANCE, first=int(probability * CERTAIN))
+                self.branch(test, body, otherwise)
+            case st.If(left, comparison, right, body, otherwise):
+                (first, shape), (second, variant) = _operand(left), _operand(right)
+                test = Instruction(Op.IF, COMPARISONS[comparison], 0, first, second, shape, variant)
+                self.branch(test, body, otherwise)
+            case _:
+                self.loop(statement)
+
+    def named(self, verb: str, name: str) -> None:
+        if verb == "go":
+            self.emit(Instruction(Op.GO, self.functions[name]))
+        elif verb.endswith("lock"):
+            self.emit(Instruction(_op(verb), _number(self.locks, name)))
+        else:
+            self.land(self.emit(Instruction(_op(verb), self.channels[name])), "target", "first")
+
+    def bracket(self, opening: Instruction, body: st.Block, closing: Instruction) -> None:
+        self.emit(opening)
+        self.guarded(body, closing)
+        self.emit(closing)
+
+    def branch(self, test: Instruction, body: st.Block, otherwise: st.Block) -> None:
+        pending = self.emit(test)
+        self.block(body)
+        if otherwise:
+            skip = self.emit(Instruction(Op.JUMP))
+            self.land(pending)
+            self.block(otherwise)
+            pending = skip
+        self.land(pending)
+
+    def loop(self, statement: st.Statement) -> None:
+        top = len(self.code)
+        match statement:
+            case st.Repeat(count, body):
+                first, shape = _operand(count)
+                self.emit(Instruction(Op.REPEAT, first=first, shape=shape))
+                self.guarded(body, Instruction(Op.POP))
+                self.emit(Instruction(Op.NEXT, target=top + 1))
+                self.land(top)
+            case st.Loop(body):
+                self.block(body or (st.Timed("spin", st.Quantity(MAX_DURATION), line=self.line),))
+                self.emit(Instruction(Op.JUMP, target=top))
+            case st.Every(period, body):
+                self.emit(Instruction(Op.TICKER, first=period), Instruction(Op.TICK, first=period))
+                self.guarded(body, Instruction(Op.POP))
+                self.emit(Instruction(Op.JUMP, target=top + 1))
+            case st.Range(channel, body):
+                self.emit(Instruction(Op.RECV, self.channels[channel], target=top + 1))
+                self.block(body)
+                self.emit(Instruction(Op.JUMP, target=top))
+                self.land(top, "first")
+
+    def select(self, cases: tuple[st.Case, ...]) -> None:
+        """With both a default and a timeout, the default always wins."""
+        on_channels = [case for case in cases if case.channel]
+        others = {case.verb: case for case in cases if not case.channel}
+        fallback = others.get("default") or others.get("after")
+        variant = Fallback[fallback.verb.upper()] if fallback else Fallback.WAIT
+        select = _drawn(Op.SELECT, fallback.duration if fallback else st.Quantity(0))
+        head = self.emit(select._replace(subject=len(on_channels), variant=variant))
+        self.emit(*(Instruction(_op(c.verb), self.channels[c.channel]) for c in on_channels))
+        exits = []
+        for address, case in enumerate(on_channels, head + 1):
+            self.land(address, "target", "first")
+            self.block(case.body)
+            exits.append(self.emit(Instruction(Op.JUMP)))
+        self.land(head)
+        self.block(fallback.body if fallback else ())
+        for address in exits:
+            self.land(address)

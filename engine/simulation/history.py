@@ -1,0 +1,66 @@
+"""Checkpoints: dense near the present and sparse far from it, within a fixed amount of memory."""
+
+import bisect
+import itertools
+from dataclasses import dataclass
+
+from gmp_tui.model.settings import MB
+from gmp_tui.simulation.injections import Context
+from gmp_tui.simulation.memory import Snapshot
+
+MAX_HISTORY_BYTES = 512 * MB
+MAX_CHECKPOINTS = 64
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    step: int
+    time: int
+    snapshot: Snapshot
+    context: Context
+
+
+class History:
+    """The first checkpoint is never dropped, so every step can be reached."""
+
+    def __init__(self, start: Checkpoint) -> None:
+        self._checkpoints = [start]
+
+    @property
+    def size(self) -> int:
+        return sum(checkpoint.snapshot.size for checkpoint in self._checkpoints)
+
+    def _count_up_to(self, step: int) -> int:
+        return bisect.bisect_right(self._checkpoints, step, key=lambda kept: kept.step)
+
+    def at_or_before(self, step: int) -> Checkpoint:
+        return self._checkpoints[max(self._count_up_to(step) - 1, 0)]
+
+    def before_time(self, ns: int) -> Checkpoint:
+        earlier = bisect.bisect_left(self._checkpoints, ns, key=lambda kept: kept.time)
+        return self._checkpoints[max(earlier - 1, 0)]
+
+    def forget_after(self, step: int) -> None:
+        del self._checkpoints[self._count_up_to(step) :]
+
+    def make_room(self, size: int, present: int) -> bool:
+        """Thin out until a checkpoint of that size fits. Return whether it does."""
+        kept = self._checkpoints
+        if kept[0].snapshot.size + size > MAX_HISTORY_BYTES:
+            return False
+        while len(kept) >= MAX_CHECKPOINTS or self.size + size > MAX_HISTORY_BYTES:
+            del kept[self._least_missed(present)]
+        return True
+
+    def add(self, checkpoint: Checkpoint) -> None:
+        self._checkpoints.insert(self._count_up_to(checkpoint.step), checkpoint)
+
+    def _least_missed(self, present: int) -> int:
+        """The one that leaves the smallest gap, relative to how far from the present it is."""
+        steps = [checkpoint.step for checkpoint in self._checkpoints]
+        ends = [*steps[2:], max(steps[-1], present) + 1]
+        losses = [
+            (end - start) / (abs(step - present) + 1)
+            for (start, step), end in zip(itertools.pairwise(steps), ends, strict=True)
+        ]
+        return 1 + losses.index(min(losses))

@@ -1,0 +1,104 @@
+"""Puts injections in order, and applies one to a World."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterable
+
+from gmp_tui.kernel.base.agenda import INJECTION_SLOT, post
+from gmp_tui.kernel.step.boot import reconfigure
+from gmp_tui.model import statements as st
+from gmp_tui.model.program import Program
+from gmp_tui.model.scenario import Injection, Scenario
+from gmp_tui.model.settings import MAX_GOROUTINES
+from gmp_tui.scenario.changes import apply_changes
+from gmp_tui.scenario.compile import extended, function_number
+from gmp_tui.simulation.memory import Memory
+from gmp_tui.simulation.setup import add_neighbours, configure, link
+
+
+@dataclasses.dataclass(frozen=True)
+class Context:
+    """What a run has become through its injections, beyond the World's numbers."""
+
+    scenario: Scenario
+    program: Program
+    applied: tuple[Injection, ...] = ()
+
+
+def in_order(injections: Iterable[Injection]) -> list[Injection]:
+    """By time, then by `after_events`, counting each injection as an event itself.
+
+    One that names the exact count goes before those that are overdue, and a later entry before
+    an earlier one. So a live injection, which comes last in its file, replays just where it was.
+    """
+    ordered = []
+    by_time = sorted(injections, key=lambda injection: injection.time)
+    for time, group in itertools.groupby(by_time, key=lambda injection: injection.time):
+        waiting = sorted(group, key=lambda injection: injection.after_events)
+        handled = 0 if time else 1  # start-up is the first event
+        while waiting:
+            handled = max(handled, waiting[0].after_events)
+            exact = [i for i, entry in enumerate(waiting) if entry.after_events == handled]
+            ordered.append(waiting.pop(exact[-1] if exact and handled else 0))
+            handled += 1
+    return ordered
+
+
+def apply(memory: Memory, context: Context, injection: Injection) -> Context:
+    """Change the settings now, and leave the goroutines to the kernel's next event."""
+    w = memory.world
+    if injection.time > w.now:
+        w.now = injection.time
+        w.instant_events = 0
+    scenario, program = context.scenario, context.program
+    if injection.changes:
+        known = len(scenario.machine.neighbour)
+        scenario = apply_changes(scenario, injection.changes)
+        configure(memory, scenario)
+        add_neighbours(memory, scenario.machine, scenario.machine.neighbour[known:])
+        memory.make_room()
+        reconfigure(w)
+
+    batches: list[tuple[int, int, int]] = []
+    w.injection.urgent = False
+    if injection.do:
+        spawns = None if injection.copies else _spawns_only(injection.do.body)
+        if spawns is None:
+            program = extended(program, [injection.do])
+            link(memory, program)
+            batches = [(len(program.functions) - 1, 0, injection.copies or 1)]
+            w.injection.urgent = not injection.copies
+        else:
+            batches = [(function_number(program, name), 1, count) for name, count in spawns]
+    _queue(memory, batches)
+    w.injection.number = len(context.applied)
+    w.injection.p = 0 if injection.p is None else injection.p + 1
+    post(w, INJECTION_SLOT, w.now)
+    return Context(scenario, program, (*context.applied, injection))
+
+
+def _spawns_only(body: st.Block) -> list[tuple[str, int]] | None:
+    """Each function and how many to start, if the statements do nothing else."""
+    spawns = []
+    for statement in body:
+        match statement:
+            case st.Named("go", name):
+                spawns.append((name, 1))
+            case st.Repeat(int(count), (st.Named("go", name),)):
+                spawns.append((name, count))
+            case _:
+                return None
+    return spawns
+
+
+def _queue(memory: Memory, batches: list[tuple[int, int, int]]) -> None:
+    w = memory.world
+    memory.use("batches", len(batches))
+    w.injection.batches = len(batches)
+    for number, (func, depth, count) in enumerate(batches):
+        batch = w.batches[number]
+        batch.func, batch.depth, batch.count = func, depth, count
+    wanted = sum(count for _, _, count in batches)
+    w.injection.too_many = w.sched.goroutines + wanted > MAX_GOROUTINES
+    if not w.injection.too_many:
+        memory.reserve("gs", w.gs.used + wanted)

@@ -1,0 +1,172 @@
+"""What a run has come to: the object behind `run --json`."""
+
+import dataclasses
+import itertools
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import Any
+
+from gmp_tui.analysis.rules.machine import ENDINGS
+from gmp_tui.kernel.base.hardware import OUR_PROCESS
+from gmp_tui.kernel.base.spans import bucket_range
+from gmp_tui.kernel.base.state import Span, World
+from gmp_tui.kernel.gmp.procs import idle_time
+from gmp_tui.model.codes import Ending
+from gmp_tui.model.program import Program
+from gmp_tui.model.scenario import Scenario
+from gmp_tui.model.settings import Policy
+from gmp_tui.scenario.changes import written_changes
+
+
+@dataclass(frozen=True)
+class SpanSummary:
+    count: int
+    mean_ns: int
+    p50_ns: int
+    p90_ns: int
+    p99_ns: int
+    p999_ns: int
+    max_ns: int
+
+
+@dataclass(frozen=True)
+class LoadSummary:
+    func: str
+    arrived: int
+    accepted: int
+    dropped: int
+
+
+@dataclass(frozen=True)
+class Result:
+    """docs/commands.md describes each field."""
+
+    outcome: str
+    message: str
+    seed: int
+    go: str
+    gomaxprocs: int
+    what_ifs: list[str]
+    elapsed_ns: int
+    cpu_ns: int
+    idle_p_ns: int
+    goroutines_created: int
+    threads_peak: int
+    steals: int
+    remote_steals: int
+    preemptions: int
+    handoffs: int
+    migrations: int
+    gc_cycles: int
+    gc_pause_ns: int
+    heap_peak_bytes: int
+    throttled_periods: int
+    throttled_ns: int
+    remote_share: float | None
+    loads: list[LoadSummary]
+    spans: dict[str, SpanSummary]
+    output: list[str]
+    engine: dict[str, int]
+
+    def to_dict(self) -> dict[str, Any]:
+        # asdict copies each line of output on its own, which is slow for a million.
+        rest = dataclasses.asdict(dataclasses.replace(self, output=[]))
+        return rest | {"output": list(self.output)}
+
+
+def summarise(w: World, scenario: Scenario, program: Program, wall_ns: int) -> Result:
+    """A run that has not ended counts as stopped."""
+    outcome, message, _ = ENDINGS[Ending(w.ending or Ending.TIME_UP)]
+    loads = [w.loads[number] for number in range(1, w.loads.used)]
+    return Result(
+        outcome=outcome,
+        message=message,
+        seed=scenario.seed,
+        go=scenario.runtime.go,
+        gomaxprocs=w.sched.gomaxprocs,
+        what_ifs=list(what_ifs(scenario.policy)),
+        elapsed_ns=w.now,
+        cpu_ns=cpu_time(w),
+        idle_p_ns=int(idle_time(w)),
+        goroutines_created=w.sched.created,
+        threads_peak=w.sched.mcount_peak,
+        steals=w.sched.steals,
+        remote_steals=w.sched.remote_steals,
+        preemptions=w.sysmon.preempts,
+        handoffs=w.sysmon.retakes,
+        migrations=w.hardware.migrations,
+        gc_cycles=w.gc.finished,
+        gc_pause_ns=w.gc.pauses_ns,
+        heap_peak_bytes=max(w.gc.pacer.heap_peak, w.gc.pacer.heap_live),
+        throttled_periods=w.hardware.quota.throttled_periods,
+        throttled_ns=throttled_time(w),
+        remote_share=remote_share(w),
+        loads=[
+            LoadSummary(program.functions[load.func], load.arrived, load.accepted, load.dropped)
+            for load in loads
+        ],
+        spans=span_summaries(w, program),
+        output=output_lines(w, program, 0),
+        engine={"events": w.events, "steps": w.step, "wall_ns": wall_ns},
+    )
+
+
+def what_ifs(policy: Policy) -> tuple[str, ...]:
+    """The switches that differ from Go, as `--set` would write them."""
+    changed = {
+        f"policy.{field.name}": getattr(policy, field.name)
+        for field in dataclasses.fields(policy)
+        if getattr(policy, field.name) != field.default
+    }
+    return tuple(
+        f"{name.removeprefix('policy.')}={str(value).lower()}"
+        for name, value in written_changes(changed).items()
+    )
+
+
+def cpu_time(w: World) -> int:
+    running = (w.ms[w.cores[core].current].thread for core in range(w.cores.used))
+    ours = (thread for thread in running if thread.id and thread.process == OUR_PROCESS)
+    return w.hardware.cpu_ns + sum(max(0, w.now - thread.since) for thread in ours)
+
+
+def throttled_time(w: World) -> int:
+    quota = w.hardware.quota
+    return quota.throttled_ns + (w.now - quota.throttled_since if quota.throttled else 0)
+
+
+def remote_share(w: World) -> float | None:
+    touched = w.hardware.local_bytes + w.hardware.remote_bytes
+    return w.hardware.remote_bytes / touched if touched else None
+
+
+def output_lines(w: World, program: Program, first: int) -> list[str]:
+    lines = (w.output[row] for row in range(max(first, 0), w.output.used))
+    return [program.printed(line.text, line.index, line.depth) for line in lines]
+
+
+def span_summaries(w: World, program: Program) -> dict[str, SpanSummary]:
+    return {name: _summary(w.spans[number]) for number, name in enumerate(program.spans)}
+
+
+def histogram(span: Span) -> list[tuple[int, int]]:
+    """The upper bound and the count of each bucket that has samples."""
+    return [(bucket_range(bucket)[1], count) for bucket, count in enumerate(_counts(span)) if count]
+
+
+def _counts(span: Span) -> list[int]:
+    return list(memoryview(span.buckets).cast("B").cast("q"))  # type: ignore[arg-type]
+
+
+def _summary(span: Span) -> SpanSummary:
+    if not span.count:
+        return SpanSummary(0, 0, 0, 0, 0, 0, 0)
+    cumulative = list(itertools.accumulate(_counts(span)))
+
+    def percentile(per_mille: int) -> int:
+        rank = -(-span.count * per_mille // 1000)
+        least, most = bucket_range(bisect_left(cumulative, rank))
+        return (max(least, span.least) + min(most, span.most)) // 2
+
+    p50, p90, p99, p999 = map(percentile, (500, 900, 990, 999))
+    return SpanSummary(span.count, round(span.total / span.count), p50, p90, p99, p999, span.most)

@@ -1,0 +1,153 @@
+"""Writes a scenario's machine, settings and program into a World."""
+
+from gmp_tui.kernel.base.agenda import END_SLOT, FIRST_CORE_SLOT, post
+from gmp_tui.kernel.base.hardware import OUR_PROCESS
+from gmp_tui.kernel.base.state import LOG_ROWS, NEVER, World
+from gmp_tui.kernel.cpu.neighbours import start_neighbour
+from gmp_tui.kernel.cpu.quota import set_quota
+from gmp_tui.kernel.step.boot import schedinit
+from gmp_tui.kernel.step.interp import OPS_PER_EVENT
+from gmp_tui.model.codes import PStatus
+from gmp_tui.model.layout import fill
+from gmp_tui.model.opcodes import Instruction, Op
+from gmp_tui.model.program import Program
+from gmp_tui.model.releases import RELEASES, default_gomaxprocs
+from gmp_tui.model.scenario import Scenario
+from gmp_tui.model.settings import MAX_DURATION, MAX_PS, MAX_SELECT_CASES, US, Machine, Neighbour
+from gmp_tui.scenario.compile import function_number
+from gmp_tui.simulation.memory import Memory
+
+LINUX_BASE_SLICE = 700 * US
+
+# The most rows that one event adds. Restarting the world can start a thread for every P.
+_HEADROOM = {
+    "gs": 8,
+    "ms": MAX_PS + 8,
+    "slots": MAX_PS + 8,
+    "agenda": MAX_PS + 8,
+    "sudogs": MAX_SELECT_CASES,
+    "cells": 2 * OPS_PER_EVENT,
+    "output": OPS_PER_EVENT,
+}
+
+
+def build_world(scenario: Scenario, program: Program) -> Memory:
+    memory = Memory()
+    w = memory.world
+    for name, rows in _HEADROOM.items():
+        getattr(w, name).headroom = rows
+    for name in ("gs", "ms", "sudogs", "cells", "loads"):
+        memory.use(name, 1)  # the nil row
+    memory.reserve("log", LOG_ROWS)
+    w.ms[0].number = w.ms[0].thread.core = -1
+    w.seed = scenario.seed % NEVER
+    w.control.injection_time = NEVER
+
+    _build_machine(memory, scenario.machine)
+    configure(memory, scenario)
+    link(memory, program)
+    for number, capacity in enumerate(scenario.channels.values()):
+        w.chans[number].capacity = capacity
+    for number, load in zip(
+        memory.use("loads", len(scenario.loads) + 1), scenario.loads, strict=True
+    ):
+        fill(w.loads[number].traffic, load.traffic)
+        w.loads[number].func = function_number(program, load.func)
+        w.loads[number].span = program.spans.index(load.func)
+    post(w, END_SLOT, scenario.duration or MAX_DURATION)
+
+    gomaxprocs = scenario.runtime.gomaxprocs or w.limits.default_gomaxprocs
+    w.limits.custom_gomaxprocs = scenario.runtime.gomaxprocs != 0
+    _allow_ps(memory, gomaxprocs)
+    memory.reserve("gs", gomaxprocs + len(scenario.loads) + 8)
+    schedinit(w, gomaxprocs, function_number(program, "main"), scenario.heap.live)
+    add_neighbours(memory, scenario.machine, scenario.machine.neighbour)
+    memory.make_room()
+    return memory
+
+
+def _build_machine(memory: Memory, machine: Machine) -> None:
+    w = memory.world
+    hardware = w.hardware
+    hardware.cpus_per_node = machine.cpus_per_node
+    hardware.threads_per_core = machine.threads_per_core
+    hardware.smt_throughput = machine.smt_throughput
+    for node in memory.use("nodes", machine.nodes):
+        w.nodes[node].idle_cores = machine.cpus_per_node
+        for other in range(machine.nodes):
+            w.nodes[node].distance[other] = machine.distance(node, other)
+    for cpu in memory.use("cores", machine.cpus):
+        w.cores[cpu].id = cpu
+        w.cores[cpu].node = cpu // machine.cpus_per_node
+    memory.use("processes", 1)
+    hardware.usable_cpus = len(machine.allowed_cpus)
+    for place, cpu in enumerate(sorted(machine.allowed_cpus)):
+        w.processes[OUR_PROCESS].cpus[cpu] = True
+        hardware.usable_nodes[place] = w.cores[cpu].node
+    memory.use("slots", FIRST_CORE_SLOT + machine.cpus + 1)
+    memory.use("agenda", w.slots.used + 1)
+
+
+def configure(memory: Memory, scenario: Scenario) -> None:
+    """Copy in every setting that can change during a run."""
+    w = memory.world
+    machine, runtime = scenario.machine, scenario.runtime
+    release = RELEASES[runtime.go]
+    fill(w.costs, scenario.costs)
+    fill(w.policy, scenario.policy)
+    fill(w.release, release)
+    w.limits.async_preempt = runtime.async_preempt and release.signal_preemption
+    w.limits.gogc = runtime.gogc
+    w.limits.gomemlimit = runtime.gomemlimit
+    w.limits.max_threads = runtime.max_threads
+    w.limits.max_stack = runtime.max_stack
+    w.limits.default_gomaxprocs = default_gomaxprocs(release, machine)
+    if not runtime.gomaxprocs:
+        _allow_ps(memory, w.limits.default_gomaxprocs)
+    # Linux's slice grows with the logarithm of the number of CPUs, up to eight.
+    w.hardware.os_slice = machine.os_slice or LINUX_BASE_SLICE * min(machine.cpus, 8).bit_length()
+    w.hardware.exact_slice = machine.os_slice != 0
+    w.hardware.timer_slack = machine.timer_slack
+    set_quota(w, round(machine.cpu_limit * machine.cpu_period), machine.cpu_period)
+
+
+def link(memory: Memory, program: Program) -> None:
+    """Add whatever the program has that the world lacks."""
+    w = memory.world
+    for address in memory.use("code", len(program.code)):
+        instruction = program.code[address]
+        for operand, value in zip(Instruction._fields, instruction, strict=True):
+            setattr(w.code[address], operand, value)
+        if instruction.code == Op.RESIZE:
+            _allow_ps(memory, instruction.first)
+    for number in memory.use("functions", len(program.functions)):
+        w.functions[number].entry = program.entries[number]
+    memory.use("chans", len(program.channels))
+    memory.use("locks", len(program.locks))
+    memory.use("spans", len(program.spans))
+
+
+def _allow_ps(memory: Memory, count: int) -> None:
+    memory.use("rings", count + 1)
+    for p_id in memory.use("ps", count + 1):
+        pp = memory.world.ps[p_id]
+        pp.id = p_id
+        pp.number = p_id - 1
+        pp.status = PStatus.DEAD
+        pp.next_timer = NEVER
+
+
+def add_neighbours(memory: Memory, machine: Machine, neighbours: tuple[Neighbour, ...]) -> None:
+    """Their times count from now."""
+    w: World = memory.world
+    for neighbour in neighbours:
+        (number,) = memory.use("processes", w.processes.used + 1)
+        process = w.processes[number]
+        process.busy = neighbour.busy
+        process.idle = neighbour.idle
+        process.stop = w.now + neighbour.stop if neighbour.stop else NEVER
+        for cpu in neighbour.cpus or range(machine.cpus):
+            process.cpus[cpu] = True
+        memory.make_room()
+        for _ in range(neighbour.threads):
+            start_neighbour(w, number, neighbour.nice, neighbour.realtime, w.now + neighbour.start)

@@ -1,0 +1,296 @@
+"""Simulation: the one interface behind the app, the commands and Python."""
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from gmp_tui.analysis.rules.machine import ENDINGS
+from gmp_tui.kernel.base.state import LOG_ROWS, MAX_WATCHES, NEVER, Record, World
+from gmp_tui.model.codes import Ending
+from gmp_tui.model.frame import Event, Frame
+from gmp_tui.model.program import Program
+from gmp_tui.model.scenario import Injection, Scenario
+from gmp_tui.model.settings import MS, SECOND
+from gmp_tui.native import kernel
+from gmp_tui.scenario.errors import ScenarioError
+from gmp_tui.scenario.load import injection, load
+from gmp_tui.simulation.breakpoints import Breakpoint
+from gmp_tui.simulation.history import History
+from gmp_tui.simulation.observe import Observer, events
+from gmp_tui.simulation.result import Result, SpanSummary, histogram, span_summaries, summarise
+from gmp_tui.simulation.runner import Runner
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Cancelled = Callable[[], bool]
+
+PATIENCE = 2500 * MS  # how long `run` interprets before it waits for the compiler instead
+CHECKPOINT_INTERVAL = 10 * MS  # of the engine's own time, and so about the cost of a step back
+COPYING_SHARE = 10  # large states are copied less often, to keep that under a tenth of the time
+RUN_UP = 1000  # steps before the target of a slow seek at which a checkpoint is left
+
+
+class LimitError(ScenarioError):
+    """The run passed one of the simulator's limits, and has stopped there."""
+
+
+def _never() -> bool:
+    return False
+
+
+class Simulation:
+    """A run that can be stepped, rewound and disturbed. It is always just after a step.
+
+    A step is an event that logs a decision. One thread at a time may use an instance.
+    """
+
+    def __init__(self, scenario: Scenario, *, interpreted: bool = False) -> None:
+        self.scenario = scenario
+        self.horizon = self.horizon_ns = 0  # the furthest step reached in this future
+        self.hit: Breakpoint | None = None  # what stopped the last `play` or `search`
+        self._runner = Runner(scenario, interpreted)
+        self._interpreted = interpreted
+        self._history = History(self._runner.checkpoint())
+        self._live: dict[int, Injection] = {}  # by the step that each is
+        self._checkpoint_cost = 0
+        self._checkpoint_wall = 0
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        seed: int | None = None,
+        overrides: Mapping[str, object] | None = None,
+    ) -> Self:
+        """Open a file or a bundled scenario. `overrides` is `--set`: {"runtime.gomaxprocs": 8}."""
+        return cls(load(path, seed, overrides))
+
+    @property
+    def world(self) -> World:
+        """The kernel's live state. Do not write to it, or keep its rows across a move."""
+        return self._runner.world
+
+    @property
+    def program(self) -> Program:
+        return self._runner.context.program
+
+    @property
+    def position(self) -> int:
+        return self.world.step
+
+    @property
+    def now_ns(self) -> int:
+        return self.world.now
+
+    @property
+    def finished(self) -> bool:
+        return self.world.ending != Ending.NONE
+
+    @property
+    def injections(self) -> tuple[Injection, ...]:
+        """The live ones, including any in the recorded future."""
+        return tuple(self._live.values())
+
+    @property
+    def history_bytes(self) -> int:
+        return self._history.size
+
+    @property
+    def log_length(self) -> int:
+        return self.world.logged
+
+    def run(self, on_compile: Callable[[], None] | None = None) -> Self:
+        """Go to the end, keeping no history. A long first run compiles the engine, once."""
+        deadline = self._runner.wall_ns + PATIENCE
+        while not self.finished:
+            if self._runner.wall_ns > deadline and not (self._interpreted or kernel.is_compiled()):
+                if on_compile:
+                    on_compile()
+                kernel.compile_now()
+            self._batch(NEVER, NEVER)
+        return self
+
+    def step(self, n: int = 1) -> Self:
+        return self.seek(self.position + n)
+
+    def back(self, n: int = 1) -> Self:
+        return self.seek(self.position - n)
+
+    def seek(self, step: int, cancelled: Cancelled = _never) -> Self:
+        """Go to a step, or as near as the start and the end allow."""
+        step = max(step, 0)
+        checkpoint = self._history.at_or_before(step)
+        if step < self.position or checkpoint.step > self.position:
+            self._runner.restore(checkpoint)
+            self._checkpoint_wall = started = self._runner.wall_ns
+            self._forward(step - RUN_UP, NEVER, cancelled)
+            if self._runner.wall_ns - started > 2 * CHECKPOINT_INTERVAL:
+                self._keep_checkpoint()  # the next step back will be quick
+        self._forward(step, NEVER, cancelled)
+        return self
+
+    def seek_time(self, ns: int, cancelled: Cancelled = _never) -> Self:
+        """Go to the first step at or after a time."""
+        checkpoint = self._history.before_time(ns)
+        if ns <= self.now_ns or checkpoint.step > self.position:
+            self._runner.restore(checkpoint)
+        self._forward(NEVER, ns, cancelled)
+        return self
+
+    def play(
+        self,
+        until_ns: int | None = None,
+        budget_s: float = 0.01,
+        breakpoints: Sequence[Breakpoint] = (),
+    ) -> Self:
+        """Go forward to the first step at or after a time, a breakpoint, or the budget's end."""
+        deadline = time.perf_counter_ns() + budget_s * SECOND
+        until = NEVER if until_ns is None else until_ns
+        self._watch(breakpoints, NEVER, until, lambda: time.perf_counter_ns() > deadline)
+        return self
+
+    def search(
+        self,
+        breakpoints: Sequence[Breakpoint],
+        backwards: bool = False,
+        cancelled: Cancelled = _never,
+    ) -> Breakpoint | None:
+        """Go to the next or previous step that matches, or else to the end or the start.
+
+        If it is cancelled, a search forwards stays where it got to, and one backwards returns.
+        """
+        if not backwards:
+            self._watch(breakpoints, NEVER, NEVER, cancelled)
+            return self.hit
+        origin = self.position
+        last, found = origin - 1, 0
+        self.hit = None
+        while last > 0 and not found:
+            checkpoint = self._history.at_or_before(last - 1)
+            self._runner.restore(checkpoint)
+            found = self._watch(breakpoints, last, NEVER, cancelled, stop=False)
+            if self.position < last or (not found and cancelled()):
+                self.hit, found = None, origin
+            last = checkpoint.step
+        self.seek(found)
+        return self.hit
+
+    def inject(
+        self,
+        statements: str = "",
+        p: int | None = None,
+        changes: Mapping[str, object] | None = None,
+        copies: int = 0,
+    ) -> Self:
+        """Do now what an `[[at]]` table would, as the next step. Any recorded future is dropped."""
+        w = self.world
+        if self.finished:
+            raise ScenarioError("the run has ended; step back, and inject there")
+        if p is not None and not 0 <= p < w.sched.gomaxprocs:
+            raise ScenarioError(f"there is no P{p}; use 0 to {w.sched.gomaxprocs - 1}")
+        live = injection(
+            self._runner.context.scenario, w.now, w.instant_events, statements, p, changes, copies
+        )
+        self._start_new_future()
+        self._live[self.position + 1] = live
+        self._runner.plan((*self.scenario.injections, *self.injections))
+        return self.step()
+
+    def undo(self) -> bool:
+        """Remove the last live injection, and return to the step before it if that is past."""
+        if not self._live:
+            return False
+        step = max(self._live)
+        position = min(self.position, step - 1)
+        self.seek(step - 1)
+        self._start_new_future()
+        self._runner.plan((*self.scenario.injections, *self.injections))
+        self.seek(position)
+        return True
+
+    def frame(self) -> Frame:
+        return self.observer().everything()
+
+    def observer(self) -> Observer:
+        return Observer(self._runner.memory, self._runner.context)
+
+    def events(self, first: int, last: int) -> tuple[Event, ...]:
+        """Rows `first` up to `last` of the log, explained. It keeps the latest 32,768."""
+        return events(self.world, self.program, first, last)
+
+    def records(self, first: int = 0) -> "NDArray[Any]":
+        """The rows that the log keeps from `first` on, oldest first, as a numpy copy."""
+        import numpy as np
+
+        ring = np.ctypeslib.as_array(self.world.log.rows, (LOG_ROWS,)).view("V64")
+        rows = np.arange(max(first, self.log_length - LOG_ROWS, 0), self.log_length)
+        return ring.take(rows, mode="wrap").view(np.dtype(Record))
+
+    def spans(self) -> dict[str, SpanSummary]:
+        return span_summaries(self.world, self.program)
+
+    def histogram(self, span: str) -> list[tuple[int, int]]:
+        """The upper bound in nanoseconds, and the count, of each bucket that has samples."""
+        return histogram(self.world.spans[self.program.spans.index(span)])
+
+    def result(self) -> Result:
+        runner = self._runner
+        return summarise(self.world, runner.context.scenario, self.program, runner.wall_ns)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `gmp-tui run --json` prints."""
+        return self.result().to_dict()
+
+    def _start_new_future(self) -> None:
+        self._live = {step: live for step, live in self._live.items() if step <= self.position}
+        self._history.forget_after(self.position)
+        self.horizon, self.horizon_ns = self.position, self.now_ns
+
+    def _watch(
+        self,
+        breakpoints: Sequence[Breakpoint],
+        last_step: int,
+        until: int,
+        cancelled: Cancelled,
+        stop: bool = True,
+    ) -> int:
+        """Go forward with breakpoints set. Return the step of the latest hit, or 0."""
+        if len(breakpoints) > MAX_WATCHES:
+            raise ScenarioError(f"at most {MAX_WATCHES} breakpoints can be set; clear some")
+        runner = self._runner
+        runner.watch(breakpoints, stop)
+        try:
+            self._forward(last_step, until, lambda: (stop and bool(runner.hit)) or cancelled())
+            self.hit = runner.hit
+            return self.world.control.hit_step
+        finally:
+            runner.watch(())
+
+    def _forward(self, last_step: int, until: int, cancelled: Cancelled) -> None:
+        def under_way() -> bool:
+            return self.position < last_step and self.now_ns < until and not self.finished
+
+        while under_way():
+            self._batch(last_step, until)
+            interval = max(CHECKPOINT_INTERVAL, COPYING_SHARE * self._checkpoint_cost)
+            if self._runner.wall_ns - self._checkpoint_wall > interval:
+                self._keep_checkpoint()
+            if under_way() and cancelled():
+                return
+
+    def _batch(self, last_step: int, until: int) -> None:
+        self._runner.run_batch(last_step, until)
+        if self.position > self.horizon:
+            self.horizon, self.horizon_ns = self.position, self.now_ns
+            if self.world.ending >= Ending.TOO_MANY_GOROUTINES:
+                place = self.scenario.path or self.scenario.name
+                raise LimitError(f"{place}: {ENDINGS[Ending(self.world.ending)][1]}")
+
+    def _keep_checkpoint(self) -> None:
+        started = time.perf_counter_ns()
+        if self._history.make_room(self._runner.memory.size(), self.position):
+            self._history.add(self._runner.checkpoint())
+        self._checkpoint_cost = time.perf_counter_ns() - started
+        self._checkpoint_wall = self._runner.wall_ns

@@ -1,0 +1,22 @@
+"""`gmp-tui compile`: fill the cache ahead of time, for an image or before a talk."""
+
+import argparse
+
+from gmp_tui.tui.cli.options import announce_compile
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It takes none."""
+
+
+def main(args: argparse.Namespace) -> int:
+    from gmp_tui.native import cache, kernel
+    from gmp_tui.scenario.errors import ScenarioError
+
+    if not kernel.is_compiled():
+        announce_compile()
+        kernel.compile_now()
+    if cache.read() is None:
+        raise ScenarioError(f"cannot write {cache.path()}; point XDG_CACHE_HOME somewhere writable")
+    print(cache.path())
+    return 0

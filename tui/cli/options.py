@@ -1,0 +1,43 @@
+"""The arguments that name a scenario and adjust it, which several commands share."""
+
+import argparse
+import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gmp_tui.model.scenario import Scenario
+
+
+def add_scenario_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    parser.add_argument(
+        "file",
+        nargs=None if required else "?",
+        metavar="FILE",
+        help="a scenario file, or the name of a bundled one such as `steal`",
+    )
+    add_setting_arguments(parser)
+
+
+def add_setting_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, metavar="N", help="use this seed instead of the file's")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="SECTION.KEY=VALUE",
+        help="change a setting, as in runtime.gomaxprocs=8; may be repeated",
+    )
+
+
+def scenario_from(args: argparse.Namespace, file: str | None = None) -> "Scenario":
+    from gmp_tui.scenario.load import load, parse_overrides
+
+    return load(file or args.file, args.seed, parse_overrides(args.set))
+
+
+def announce_compile() -> None:
+    print(
+        "gmp-tui: compiling the engine for long runs. This happens once and takes about half a "
+        "minute.",
+        file=sys.stderr,
+    )

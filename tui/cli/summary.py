@@ -1,0 +1,68 @@
+"""A run's result as plain text."""
+
+from collections.abc import Iterator
+
+from gmp_tui.analysis.rules.base import count
+from gmp_tui.model.scenario import Scenario
+from gmp_tui.model.settings import Machine
+from gmp_tui.scenario.errors import printable
+from gmp_tui.scenario.units import format_duration as dur
+from gmp_tui.scenario.units import format_size
+from gmp_tui.simulation.result import Result, SpanSummary
+
+_OUTCOMES = {"ok": "main returned", "stopped": "main was still running"}
+
+
+def summary(scenario: Scenario, result: Result) -> str:
+    setting = f"Go {result.go}, GOMAXPROCS {result.gomaxprocs}, {_machine(scenario.machine)}"
+    heading = [scenario.title or scenario.name, f"{setting}, seed {result.seed}"]
+    if result.what_ifs:
+        heading.append(f"WHAT-IF, not real Go: {', '.join(result.what_ifs)}")
+    sections = [
+        heading,
+        ["Output", *(f"  {line}" for line in result.output)] if result.output else [],
+        [f"{label:<12}{value}" for label, value in _figures(result)],
+        _span_table(result.spans),
+    ]
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
+
+
+def _machine(machine: Machine) -> str:
+    text = count(machine.cpus, "CPU")
+    if machine.nodes > 1:
+        text += f" on {machine.nodes} nodes"
+    return text + (f" limited to {machine.cpu_limit:g}" if machine.cpu_limit else "")
+
+
+def _figures(result: Result) -> Iterator[tuple[str, str]]:
+    yield "Outcome", f"{result.outcome}: {result.message or _OUTCOMES[result.outcome]}"
+    yield "Elapsed", dur(result.elapsed_ns)
+    yield "CPU", f"{dur(result.cpu_ns)} ({result.cpu_ns / max(result.elapsed_ns, 1):.2f} CPUs)"
+    yield "Goroutines", f"{result.goroutines_created:,} created"
+    yield "Threads", f"{result.threads_peak:,} at most"
+    across = f" ({result.remote_steals:,} across nodes)" if result.remote_steals else ""
+    decisions = count(result.preemptions, "preemption"), count(result.handoffs, "hand-off")
+    yield "Scheduler", f"{count(result.steals, 'steal')}{across}, {', '.join(decisions)}"
+    if result.gc_cycles:
+        paused, peak = dur(result.gc_pause_ns), format_size(result.heap_peak_bytes)
+        yield "GC", f"{count(result.gc_cycles, 'cycle')}, {paused} paused, heap up to {peak}"
+    if result.throttled_periods:
+        yield (
+            "Throttled",
+            f"{dur(result.throttled_ns)} in {count(result.throttled_periods, 'period')}",
+        )
+    if result.remote_share is not None:
+        yield "Memory", f"{result.remote_share:.0%} of reads were remote"
+    for load in result.loads:
+        yield "Load", f"{load.func}: {load.arrived:,} arrived, {load.dropped:,} dropped"
+    yield "Engine", f"{count(result.engine['events'], 'event')} in {dur(result.engine['wall_ns'])}"
+
+
+def _span_table(spans: dict[str, SpanSummary]) -> list[str]:
+    rows: list[tuple[str, ...]] = [("Span", "count", "mean", "p50", "p90", "p99", "p99.9", "max")]
+    for name, span in spans.items():
+        times = (span.mean_ns, span.p50_ns, span.p90_ns, span.p99_ns, span.p999_ns, span.max_ns)
+        rows.append((name, f"{span.count:,}", *(dur(ns) if span.count else "-" for ns in times)))
+    width = max(len(row[0]) for row in rows)
+    lines = [row[0].ljust(width) + "".join(f" {cell:>9}" for cell in row[1:]) for row in rows]
+    return lines if spans else []
