@@ -22,15 +22,6 @@ class Snapshot:
     tables: tuple[bytes, ...]
 
     @property
-    def rows_where(self, name: str, field: str, value: int) -> Iterator[int]:
-        """The rows whose one-byte field has this value, without visiting each from Python."""
-        table, row_size = self._table(name)
-        first = getattr(table.row_type, field).offset
-        column = self._blocks[name][first : table.used * row_size : row_size]
-        row = -1
-        while (row := column.find(value, row + 1)) >= 0:
-            yield row
-
     def size(self) -> int:
         return len(self.scalars) + sum(map(len, self.tables))
 
@@ -74,6 +65,15 @@ class Memory:
     def copy_of(self, name: str) -> bytes:
         table, row_size = self._table(name)
         return bytes(memoryview(self._blocks[name])[: table.used * row_size])
+
+    def rows_where(self, name: str, field: str, value: int) -> Iterator[int]:
+        """The rows whose one-byte field has this value, without visiting each from Python."""
+        table, row_size = self._table(name)
+        first = getattr(table.row_type, field).offset
+        column = self._blocks[name][first : table.used * row_size : row_size]
+        row = -1
+        while (row := column.find(value, row + 1)) >= 0:
+            yield row
 
     def size(self) -> int:
         return sum(table.used * row_size for table, row_size in map(self._table, _TABLES))
