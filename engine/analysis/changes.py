@@ -1,0 +1,198 @@
+"""Reads log rows as changes of state: when each G, M, P or core began to do what."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gmp_tui.analysis.explain import RULES
+from gmp_tui.analysis.rules.base import DESCHEDULED, PARKED, STARTED, WOKEN, Transition
+from gmp_tui.model.codes import Rule
+from gmp_tui.model.details import Kind
+from gmp_tui.model.frame import Frame
+from gmp_tui.model.opcodes import Func, Op
+from gmp_tui.model.timeline import Mark
+
+Rows = NDArray[np.void]
+Numbers = NDArray[np.int64]
+
+_UNCHANGED = -1
+_AS_BEFORE = -2  # back on a core, doing what it did when it lost one
+
+
+class Changes(NamedTuple):
+    time: Numbers
+    lane: Numbers
+    mark: Numbers
+    goid: Numbers
+    core: Numbers
+
+    @staticmethod
+    def of(*columns: NDArray[np.integer] | int) -> "Changes":
+        """From the five columns, of which any but one may be a single number."""
+        return Changes(*(column.astype(np.int64) for column in np.broadcast_arrays(*columns)))
+
+    def take(self, which: NDArray[np.bool_] | Numbers) -> "Changes":
+        return Changes(*(column[which] for column in self))
+
+
+def merged(*parts: Changes) -> Changes:
+    """By lane, and in time within a lane. Changes of one instant keep their order."""
+    whole = Changes(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
+    by_time = np.argsort(whole.time, kind="stable")
+    lanes = whole.lane[by_time]
+    # numpy sorts 16-bit numbers by radix, which is several times faster.
+    narrow = lanes.astype(np.uint16) if lanes.max(initial=0) < 1 << 16 else lanes
+    return whole.take(by_time[np.argsort(narrow, kind="stable")])
+
+
+def _table(marks: Mapping[int, tuple[Rule, ...]]) -> Numbers:
+    table = np.full(len(Rule), _UNCHANGED)
+    for mark, rules in marks.items():
+        table[list(rules)] = mark
+    return table
+
+
+def _making(transition: Transition) -> tuple[Rule, ...]:
+    return tuple(rule for rule, about in RULES.items() if about.transition == transition)
+
+
+_STARTS, _PARKS, _GIVES_WAY = _making(STARTED), _making(PARKED), _making(DESCHEDULED)
+_WAKES = (Rule.M_WAKE, Rule.M_CREATE, Rule.HANDOFF)
+_WITH_A_G: Mapping[int, tuple[Rule, ...]] = {
+    Mark.RUNNING: (
+        *_STARTS,
+        *(Rule.COMPUTE, Rule.ALLOC, Rule.TOUCH, Rule.GC_ASSIST_DONE, Rule.RESTART),
+        *(Rule.SYSCALL_KEPT_P, Rule.SYSCALL_OLD_P, Rule.SYSCALL_IDLE_P),
+    ),
+    Mark.SYSCALL: (Rule.SYSCALL, Rule.RAW_SYSCALL),
+    Mark.GC: (Rule.GC_ASSIST,),
+}
+_LOOKS = (*_PARKS, *_GIVES_WAY, Rule.EXIT, Rule.SPIN, Rule.SPIN_AGAIN, Rule.POLL_WAKE)
+_SLEEPS = (Rule.M_PARK, Rule.POLL_BLOCK, Rule.LOCKED_SLEEP, Rule.M_EXIT)
+
+_G_MARKS = _table(
+    {
+        **_WITH_A_G,
+        Mark.QUEUED: (*_GIVES_WAY, *_making(WOKEN), Rule.GO, Rule.INJECT, Rule.SYSCALL_NO_P),
+        Mark.IDLE: _PARKS,
+        Mark.UNKNOWN: (Rule.EXIT,),
+    }
+)
+_M_MARKS = _table({**_WITH_A_G, Mark.SCHEDULING: (*_LOOKS, *_WAKES), Mark.IDLE: _SLEEPS})
+_AWAKE_M_MARKS = _table({**_WITH_A_G, Mark.SCHEDULING: _LOOKS, Mark.IDLE: _SLEEPS})
+_P_MARKS = _table(
+    {
+        **_WITH_A_G,
+        Mark.SCHEDULING: (*_LOOKS, *_WAKES, Rule.LOCKED_PASS),
+        Mark.IDLE: (Rule.P_IDLE, Rule.HANDOFF_IDLE),
+        Mark.STOPPED: (Rule.P_STOP,),
+    }
+)
+
+
+class _Log:
+    """Rows, with their rules copied out once, since every question starts from those."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.rule = rows["rule"].astype(np.int64)
+
+    def having(self, *rules: Rule) -> Rows:
+        found: Rows = self.rows[np.flatnonzero(np.isin(self.rule, rules, kind="table"))]
+        return found
+
+    def read(self, lane: str, table: Numbers) -> Changes:
+        rows, marks = self.rows, table[self.rule]
+        marks[(marks == Mark.RUNNING) & (rows["func"] == Func.MARK_WORKER)] = Mark.GC
+        kept = np.flatnonzero((marks != _UNCHANGED) & (rows[lane] >= (lane == "goid")))
+        time, lanes, goid, core = (rows[name][kept] for name in ("time", lane, "goid", "core"))
+        return Changes.of(time, lanes, marks[kept], goid, core)
+
+
+def _at(rows: Rows, lane: str, mark: int, earlier_ns: Numbers | int = 0) -> Changes:
+    return Changes.of(rows["time"] - earlier_ns, rows[lane], mark, rows["goid"], rows["core"])
+
+
+def _on_every_p(rows: Rows, frame: Frame, mark: Mark) -> Changes:
+    ps = np.arange(frame.gomaxprocs)
+    return Changes.of(np.repeat(rows["time"], len(ps)), np.tile(ps, len(rows)), mark, 0, 0)
+
+
+def _waits_for_a_core(log: _Log, lane: str, frame: Frame) -> list[Changes]:
+    """Only a wait's end is sure to be logged, so its start is read from its length."""
+    ends = log.having(Rule.OS_RESUME)
+    starts = log.having(Rule.OS_WAIT, Rule.OS_PREEMPT)[::-1]
+    latest = starts[np.unique(starts["m"], return_index=True)[1]]
+    waiting = [m.id for m in frame.threads.holders if m.os_state == "queued"]
+    parts = [
+        _at(ends, lane, Mark.QUEUED, ends["a"]),
+        _at(ends, lane, _AS_BEFORE),
+        _at(latest[np.isin(latest["m"], waiting)], lane, Mark.QUEUED),
+    ]
+    return [part.take(part.lane >= 0) for part in parts]
+
+
+def _resumed(changes: Changes) -> Changes:
+    """Replace each _AS_BEFORE with what its lane did before the wait."""
+    resumes = np.flatnonzero(changes.mark == _AS_BEFORE)
+    if len(resumes):
+        active = (changes.mark != _AS_BEFORE) & (changes.mark != Mark.QUEUED)
+        last = np.maximum.accumulate(np.where(active, np.arange(len(active)), 0))[resumes]
+        known = active[last] & (changes.lane[last] == changes.lane[resumes])
+        before = np.where(changes.mark[last] == Mark.IDLE, Mark.SCHEDULING, changes.mark[last])
+        changes.mark[resumes] = np.where(known, before, Mark.RUNNING)
+    return changes
+
+
+def _of_cores(log: _Log, frame: Frame) -> Changes:
+    # A wake-up is logged before Linux has chosen a core, so it is left out.
+    threads = _resumed(merged(log.read("m", _AWAKE_M_MARKS), *_waits_for_a_core(log, "m", frame)))
+    leaves = threads.mark == Mark.IDLE
+    leaves |= threads.mark == Mark.SYSCALL
+    threads.mark[leaves] = Mark.IDLE
+    on_cores = threads._replace(lane=threads.core)
+    calls, losses = log.having(Rule.SYSCALL), log.having(Rule.OS_PREEMPT)
+    return merged(
+        on_cores.take(leaves),  # first, so that at one instant an arrival outlasts a departure
+        on_cores.take(~leaves & (threads.mark != Mark.QUEUED) & ~_left_at_once(threads, leaves)),
+        _at(calls[calls["b"] == Op.CGO], "core", Mark.SYSCALL),
+        _at(losses[losses["b"] < 0], "core", Mark.NEIGHBOUR),
+    )
+
+
+def _left_at_once(threads: Changes, leaves: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The changes after which the same thread left its core within the same instant."""
+    moves_on = (np.diff(threads.time, append=-1) != 0) | (np.diff(threads.lane, append=-1) != 0)
+    instant = np.cumsum(moves_on) - moves_on
+    found: NDArray[np.bool_] = leaves[moves_on][instant]
+    return found
+
+
+def changes(rows: Rows, kind: Kind, frame: Frame) -> Changes:
+    """Sorted by lane, then time. `frame` is the state after the last row."""
+    log = _Log(rows)
+    if kind is Kind.G:
+        starts = log.having(*_STARTS)
+        # Not every G that becomes runnable is logged, but each start says how long it waited.
+        return merged(_at(starts, "goid", Mark.QUEUED, starts["a"]), log.read("goid", _G_MARKS))
+    if kind is Kind.CORE:
+        return _of_cores(log, frame)
+    if kind is Kind.M:
+        return _resumed(merged(*_waits_for_a_core(log, "m", frame), log.read("m", _M_MARKS)))
+    return _resumed(
+        merged(
+            _on_every_p(log.having(Rule.RESTART), frame, Mark.IDLE),
+            *_waits_for_a_core(log, "p", frame),
+            log.read("p", _P_MARKS),
+            _on_every_p(log.having(Rule.STOPPED), frame, Mark.STOPPED),
+        )
+    )
+
+
+def throttling(rows: Rows) -> Changes:
+    """One lane for the whole process."""
+    found = _Log(rows).having(Rule.THROTTLE, Rule.UNTHROTTLE)
+    marks = np.where(found["rule"] == Rule.THROTTLE, Mark.THROTTLED, Mark.IDLE)
+    return Changes.of(found["time"], 0, marks, 0, 0)

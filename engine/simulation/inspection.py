@@ -1,0 +1,282 @@
+"""Everything that the kernel knows of one goroutine, thread, P, core, channel or lock."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from gmp_tui.kernel.base.entities import G, GQueue, WaitQueue
+from gmp_tui.kernel.base.hardware import OUR_PROCESS
+from gmp_tui.kernel.base.state import NEVER, World
+from gmp_tui.model.codes import GStatus, Rule, Task, Wait
+from gmp_tui.model.details import Details, Kind, Source, Subject
+from gmp_tui.model.frame import Event
+from gmp_tui.model.opcodes import Op
+from gmp_tui.scenario.units import format_duration, format_size
+from gmp_tui.simulation import listings
+from gmp_tui.simulation.observe import local_queue, walk
+from gmp_tui.simulation.simulation import Simulation
+
+HISTORY = 40  # events
+LISTED = 24  # members of a queue
+
+Facts = dict[str, str]  # those that are empty are left out
+Report = tuple[str, Facts]
+
+_TIMED_WAITS = {
+    Wait.SLEEP: "its timer",
+    Wait.TICKER: "its ticker",
+    Wait.IO: "data from the network",
+}
+# The rules that name a channel or a lock, and the number that holds it.
+_MENTIONS = {
+    Kind.CHANNEL: {
+        "a": (Rule.CHAN_SEND, Rule.CHAN_RECEIVE, Rule.CHAN_CLOSE),
+        "b": (Rule.BLOCK_CHAN,),
+    },
+    Kind.LOCK: {
+        "a": (Rule.LOCK, Rule.UNLOCK, Rule.LOCK_SPIN, Rule.LOCK_STARVING, Rule.LOCK_HANDOFF),
+        "b": (Rule.BLOCK_LOCK,),
+    },
+}
+_LOG_FIELDS = {Kind.G: "goid", Kind.M: "m", Kind.P: "p", Kind.CORE: "core"}
+
+
+def named_subjects(simulation: Simulation) -> list[Subject]:
+    program = simulation.program
+    names = ((Kind.CHANNEL, program.channels), (Kind.LOCK, program.locks))
+    return [Subject(kind, name=name) for kind, known in names for name in known]
+
+
+def summary(simulation: Simulation, subject: Subject) -> str:
+    return _report(simulation, subject)[0]
+
+
+def details(simulation: Simulation, subject: Subject) -> Details:
+    """A subject that does not exist at this step still has its history."""
+    text, facts = _report(simulation, subject)
+    return Details(
+        subject,
+        text,
+        tuple((label, fact) for label, fact in facts.items() if fact),
+        _source(simulation, subject.id) if subject.kind is Kind.G else None,
+        _history(simulation, subject),
+    )
+
+
+def _report(simulation: Simulation, subject: Subject) -> Report:
+    number = _number(simulation, subject)
+    found = None if number is None else _REPORTS[subject.kind](simulation, number)
+    return found or (f"There is no {subject} at this step.", {})
+
+
+def _number(simulation: Simulation, subject: Subject) -> int | None:
+    if subject.kind not in _MENTIONS:
+        return subject.id
+    names = simulation.program.locks if subject.kind is Kind.LOCK else simulation.program.channels
+    return names.index(subject.name) if subject.name in names else None
+
+
+def _history(simulation: Simulation, subject: Subject) -> tuple[Event, ...]:
+    rows, number = simulation.records(), _number(simulation, subject)
+    if subject.kind in _MENTIONS:
+        found = np.zeros(len(rows), np.bool_)
+        for field, rules in _MENTIONS[subject.kind].items():
+            found |= np.isin(rows["rule"], rules) & (rows[field] == number)
+    else:
+        found = rows[_LOG_FIELDS[subject.kind]] == number
+    if subject.kind is Kind.CORE:
+        found &= rows["m"] >= 0
+    indexes = np.flatnonzero(found)[-HISTORY:] + (simulation.log_length - len(rows))
+    return listings.events_at(simulation, indexes)
+
+
+def _listed(gs: Iterable[G]) -> str:
+    names = [f"G{gp.goid}" for gp in islice(gs, LISTED + 1)]
+    return " ".join(names[:LISTED]) + " and more" * (len(names) > LISTED)
+
+
+def _counted(w: World, queue: GQueue) -> str:
+    return f"{queue.size:,}: {_listed(walk(w, queue))}" if queue.size else ""
+
+
+def _due(w: World, when: int) -> str:
+    if when >= w.now:
+        return f"due in {format_duration(when - w.now)}"
+    return f"due {format_duration(w.now - when)} ago and not noticed yet"
+
+
+def _goroutine(simulation: Simulation, goid: int) -> Report | None:
+    w, row = simulation.world, listings.goroutine(simulation, goid)
+    gp = listings.find_goroutine(w, goid)
+    if not (gp and row):
+        return None
+    status = GStatus(gp.status)
+    return f"G{goid} {row.func}: {row.state}, {row.place}", {
+        "status": f"{status.name.lower()} for {format_duration(w.now - gp.since)}",
+        "waits for": _awaited(simulation, gp) if status is GStatus.WAITING else "",
+        "woken by": _waker(simulation, gp),
+        "created by": f"G{gp.parent_goid}" if gp.parent_goid else "",
+        "children": f"{gp.children:,} not finished" if gp.children else "",
+        "$i, $depth": f"{gp.index}, {gp.depth}",
+        "stack": f"{format_size(gp.stack_used)} used of {format_size(gp.stack_size)}",
+        "memory": f"on node {gp.home_node - 1}" if gp.home_node else "",
+        "GC debt": format_size(-gp.assist_bytes) if gp.assist_bytes < 0 else "",
+        "locked to": f"M{w.ms[gp.lockedm].number}" if gp.lockedm else "",
+        "preemption": "requested" if gp.preempt and status is GStatus.RUNNING else "",
+    }
+
+
+def _waker(simulation: Simulation, gp: G) -> str:
+    """A G remembers another G that woke it; for a timer or the network, the log does."""
+    if gp.waker:
+        return f"G{gp.waker}, last time"
+    rows = simulation.records()
+    own = rows["rule"][rows["goid"] == gp.goid]
+    wakes = own[np.isin(own, (Rule.READY, Rule.POLL_READY))].tolist()
+    if not wakes:
+        return ""
+    return "the netpoller, last time" if wakes[-1] == Rule.POLL_READY else "a timer, last time"
+
+
+def _awaited(simulation: Simulation, gp: G) -> str:
+    w, program, reason = simulation.world, simulation.program, Wait(gp.wait_reason)
+    if reason in _TIMED_WAITS:
+        return _TIMED_WAITS[reason] + ("" if gp.when == NEVER else f", {_due(w, gp.when)}")
+    if reason is Wait.JOIN:
+        return "the goroutines that it started"
+    if reason in (Wait.MUTEX, Wait.RW_READ, Wait.RW_WRITE):
+        # A mutex is tried again on waking, so the counter may be on the statement or past it.
+        ops = (w.code[pc] for pc in (gp.pc - 1, gp.pc))
+        locks = [op.subject for op in ops if op.code in (Op.LOCK, Op.RLOCK)]
+        number = locks[-1] if reason is Wait.MUTEX else locks[0]
+        return f"lock `{program.locks[number]}`, which is {_lock_state(w, number)}"
+    cases: list[str] = []
+    sudog = w.sudogs[gp.waiting]
+    while sudog.g:
+        op = w.code[sudog.pc]
+        side = "a receiver" if op.code == Op.SEND else "a sender"
+        cases.insert(0, f"{side} on chan `{program.channels[op.subject]}`")
+        sudog = w.sudogs[sudog.waitlink]
+    if gp.timer_p:
+        cases.append(f"its timeout, {_due(w, gp.when)}")
+    return ", or ".join(cases) or ("nothing: for ever" if reason is Wait.SELECT else "the runtime")
+
+
+def _source(simulation: Simulation, goid: int) -> Source | None:
+    gp = listings.find_goroutine(simulation.world, goid)
+    function = gp and simulation.scenario.functions.get(simulation.program.functions[gp.func])
+    return Source(function.source, function.first_line, gp.line) if gp and function else None
+
+
+def _thread(simulation: Simulation, number: int) -> Report | None:
+    w = simulation.world
+    mp = w.ms[listings.row_where(w.ms, "number", number)]
+    if mp.task == Task.EXITED:
+        return None
+    view = simulation.observer().m(mp.id)
+    return f"M{number}: {view.activity.value}", {
+        "for Linux": view.os_state,
+        "last core": "" if view.core is None else f"core {view.core}",
+        "P": "none" if view.p is None else f"P{view.p}",
+        "goroutine": f"G{view.g.goid} {view.g.func}" if view.g else "",
+        "in a call": view.call and f"{view.call}, for {format_duration(w.now - view.since_ns)}",
+        "locked to": f"G{view.locked_g.goid}" if view.locked_g else "",
+        "pinned to": f"node {mp.thread.node}" if mp.thread.node >= 0 else "",
+        "slowed": f"{mp.thread.slowdown:.2g}x by SMT siblings" if mp.thread.slowdown > 1 else "",
+    }
+
+
+def _processor(simulation: Simulation, number: int) -> Report | None:
+    w = simulation.world
+    if number >= w.sched.gomaxprocs:
+        return None
+    view, pp = simulation.frame().ps[number], w.ps[number + 1]
+    interval = w.policy.global_check
+    turn = f"; the global queue's turn is in {-pp.schedtick % interval}" if interval else ""
+    timers = "" if view.next_timer_ns is None else f", the first {_due(w, view.next_timer_ns)}"
+    return f"P{number}: {view.activity.value}", {
+        "thread": "none" if view.m is None else f"M{view.m}",
+        "running": f"G{view.running.goid} {view.running.func}" if view.running else "",
+        "runnext": f"G{view.runnext.goid} {view.runnext.func}" if view.runnext else "empty",
+        "local queue": f"{pp.runq_size} of {w.policy.ring_size}  {_listed(local_queue(w, pp))}",
+        "schedtick": f"{pp.schedtick:,}{turn}",
+        "time slice": f"{format_duration(view.slice_used_ns)} used" if view.running else "",
+        "timers": f"{view.timers:,}{timers}",
+        "free Gs": f"{pp.gfree_count} kept for reuse",
+    }
+
+
+def _core(simulation: Simulation, number: int) -> Report | None:
+    w = simulation.world
+    if number >= w.cores.used:
+        return None
+
+    def named(m_id: int) -> str:
+        mp = w.ms[m_id]
+        return f"M{mp.number}" if mp.thread.process == OUR_PROCESS else "a noisy neighbour"
+
+    core, together = w.cores[number], w.hardware.threads_per_core
+    waiting: list[str] = []
+    m_id = core.queue
+    while m_id and len(waiting) < LISTED:
+        waiting.append(named(m_id))
+        m_id = w.ms[m_id].thread.next_queued
+    first = number - number % together
+    siblings = (f"core {other}" for other in range(first, first + together) if other != number)
+    return f"core {number}: {f'runs {named(core.current)}' if core.current else 'idle'}", {
+        "NUMA node": str(core.node),
+        "SMT siblings": ", ".join(siblings),
+        "waiting": f"{core.queued:,}: {', '.join(waiting)}" if waiting else "no thread",
+        "cpuset": "" if w.processes[OUR_PROCESS].cpus[number] else "we may not use it",
+    }
+
+
+def _queued(w: World, queue: WaitQueue) -> Iterator[G]:
+    sudog_id = queue.first
+    while sudog_id:
+        yield w.gs[w.sudogs[sudog_id].g]
+        sudog_id = w.sudogs[sudog_id].next
+
+
+def _channel(simulation: Simulation, number: int) -> Report:
+    w = simulation.world
+    chan = w.chans[number]
+    facts = {
+        "senders waiting": _listed(_queued(w, chan.sendq)),
+        "receivers waiting": _listed(_queued(w, chan.recvq)),
+    }
+    buffer = f"{chan.buffered:,} of {chan.capacity:,} buffered" if chan.capacity else "unbuffered"
+    states = [buffer, *["closed"] * chan.closed, *(label for label in facts if facts[label])]
+    return ", ".join(states), facts
+
+
+def _lock_state(w: World, number: int) -> str:
+    lock = w.locks[number]
+    if lock.readers:
+        return f"held for reading by {lock.readers:,}"
+    return f"held by G{lock.holder}" if lock.locked else "free"
+
+
+def _lock(simulation: Simulation, number: int) -> Report:
+    w = simulation.world
+    lock = w.locks[number]
+    waiting = lock.waiters.size + lock.blocked_readers.size + bool(lock.writer)
+    return f"{_lock_state(w, number)}, {waiting:,} waiting", {
+        "mode": "starvation: each unlock hands it to the first waiter"
+        if lock.starving
+        else "normal",
+        "waiters": _counted(w, lock.waiters),
+        "writer waiting": f"G{w.gs[lock.writer].goid}" if lock.writer else "",
+        "readers waiting": _counted(w, lock.blocked_readers),
+    }
+
+
+_REPORTS: dict[Kind, Callable[[Simulation, int], Report | None]] = {
+    Kind.G: _goroutine,
+    Kind.M: _thread,
+    Kind.P: _processor,
+    Kind.CORE: _core,
+    Kind.CHANNEL: _channel,
+    Kind.LOCK: _lock,
+}

@@ -1,0 +1,172 @@
+"""Pages of lists that can be very long: goroutines, threads, output and the log."""
+
+import ctypes
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gmp_tui.analysis.rules.base import WAIT_REASONS
+from gmp_tui.kernel.base.entities import G
+from gmp_tui.kernel.base.state import LOG_ROWS, World
+from gmp_tui.kernel.gmp.runq import RING_MASK
+from gmp_tui.model.codes import GStatus, Task, Wait
+from gmp_tui.model.details import GoroutineRow, Page
+from gmp_tui.model.frame import Event, MView
+from gmp_tui.model.settings import QueueOrder
+from gmp_tui.scenario.errors import ScenarioError, quote
+from gmp_tui.scenario.units import format_duration
+from gmp_tui.simulation.breakpoints import Breakpoint
+from gmp_tui.simulation.observe import walk
+from gmp_tui.simulation.simulation import Simulation
+
+Indexes = NDArray[np.intp]
+
+_FOLLOWED_LINKS = 512  # how far down a linked queue a G's place is looked for
+
+
+def column(table: Any, field: str) -> NDArray[Any]:
+    """One field of every row, as a view that must not outlive the next move."""
+    row_size = ctypes.sizeof(table.row_type)
+    memory = (ctypes.c_char * (table.capacity * row_size)).from_address(
+        ctypes.addressof(table.rows.contents)
+    )
+    layout = np.dtype(dict(table.row_type._fields_)[field])
+    offset = getattr(table.row_type, field).offset
+    row = np.dtype(
+        {"names": [field], "formats": [layout], "offsets": [offset], "itemsize": row_size}
+    )
+    return np.frombuffer(memory, row, table.used)[field]
+
+
+def row_where(table: Any, field: str, value: int) -> int:
+    """The first row with that value; 0, which is nil, if there is none."""
+    return int((column(table, field) == value).argmax())
+
+
+def find_goroutine(w: World, goid: int) -> G | None:
+    gp = w.gs[row_where(w.gs, "goid", goid)]
+    return gp if gp.id and gp.status != GStatus.DEAD else None
+
+
+def goroutine(simulation: Simulation, goid: int) -> GoroutineRow | None:
+    gp = find_goroutine(simulation.world, goid)
+    return _Places(simulation).row(gp) if gp else None
+
+
+def goroutines(
+    simulation: Simulation, first: int, count: int, which: str = ""
+) -> Page[GoroutineRow]:
+    """Live goroutines in order of goid. `which` is part of a status, wait reason or function."""
+    w = simulation.world
+    status = column(w.gs, "status").copy()
+    wanted = (status != GStatus.DEAD) & (status != GStatus.IDLE)
+    if which:
+        wanted &= _matching(simulation, status, which.lower())
+    rows = np.flatnonzero(wanted)
+    span = Page.span(len(rows), first, count)
+    # Rows are nearly in order already, which a stable sort turns to account.
+    shown = rows[column(w.gs, "goid")[rows].argsort(kind="stable")[span.start : span.stop]]
+    places = _Places(simulation)
+    return Page(tuple(places.row(w.gs[row]) for row in shown.tolist()), span.start, len(rows))
+
+
+def _matching(simulation: Simulation, status: NDArray[Any], which: str) -> NDArray[np.bool_]:
+    gs, functions = simulation.world.gs, simulation.program.functions
+    statuses = [known for known in GStatus if which in known.name.lower()]
+    reasons = [reason for reason, text in WAIT_REASONS.items() if which in text.lower()]
+    funcs = [number for number, name in enumerate(functions) if which in name.lower()]
+    found = np.isin(status, statuses)
+    if reasons:
+        found |= (status == GStatus.WAITING) & np.isin(column(gs, "wait_reason"), reasons)
+    if funcs:
+        found |= np.isin(column(gs, "func"), funcs)
+    return found
+
+
+class _Places:
+    """Where goroutines are. A G does not know, so the queues are searched."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self._w = w = simulation.world
+        self._functions = simulation.program.functions
+        nearest = islice(walk(w, w.sched.runq), _FOLLOWED_LINKS)
+        self._global = {gp.id: place for place, gp in enumerate(nearest, 1)}
+
+    def row(self, gp: G) -> GoroutineRow:
+        if gp.status == GStatus.WAITING:
+            state, p = WAIT_REASONS[Wait(gp.wait_reason)], None
+            place = f"parked for {format_duration(self._w.now - gp.since)}"
+        else:
+            state = GStatus(gp.status).name.lower()
+            place, p = self._queued(gp) if gp.status == GStatus.RUNNABLE else self._running(gp)
+        return GoroutineRow(gp.goid, self._functions[gp.func], state, place, gp.line, p)
+
+    def _running(self, gp: G) -> tuple[str, int | None]:
+        w = self._w
+        mp = w.ms[row_where(w.ms, "curg", gp.id)]
+        if not mp.p:
+            return f"on M{mp.number}, with no P", None
+        return f"on M{mp.number} with P{w.ps[mp.p].number}", w.ps[mp.p].number
+
+    def _queued(self, gp: G) -> tuple[str, int | None]:
+        w = self._w
+        if gp.id in self._global:
+            return f"number {self._global[gp.id]} in the global queue", None
+        if p_id := row_where(w.ps, "runnext", gp.id):
+            return f"in P{p_id - 1}'s runnext", p_id - 1
+        busy = np.flatnonzero(column(w.ps, "runq_size"))
+        for index, slot in np.argwhere(column(w.rings, "slots")[busy] == gp.id).tolist():
+            pp = w.ps[int(busy[index])]
+            if (offset := (slot - pp.runq_head) & RING_MASK) < pp.runq_size:
+                lifo = w.policy.local_order == QueueOrder.LIFO
+                place = pp.runq_size - offset if lifo else offset + 1
+                return f"number {place} in P{pp.number}'s queue", pp.number
+        if gp.lockedm and w.ms[gp.lockedm].nextp:
+            return f"waiting for its own M{w.ms[gp.lockedm].number} to wake", None
+        if w.sched.disabled.size:
+            return "held back until marking ends", None
+        return f"beyond number {_FOLLOWED_LINKS} in the global queue", None
+
+
+def _live_threads(w: World) -> Indexes:
+    numbers = column(w.ms, "number")
+    rows = np.flatnonzero((numbers >= 0) & (column(w.ms, "task") != Task.EXITED))
+    return rows[numbers[rows].argsort()]
+
+
+def threads(simulation: Simulation, first: int, count: int) -> Page[MView]:
+    rows, observer = _live_threads(simulation.world), simulation.observer()
+    span = Page.span(len(rows), first, count)
+    shown = rows[span.start : span.stop].tolist()
+    return Page(tuple(map(observer.m, shown)), span.start, len(rows))
+
+
+def output(simulation: Simulation, first: int, count: int) -> Page[str]:
+    table, printed = simulation.world.output, simulation.program.printed
+    span = Page.span(table.used, first, count)
+    lines = (table[row] for row in span)
+    return Page(tuple(printed(x.text, x.index, x.depth) for x in lines), span.start, table.used)
+
+
+def log_rows(simulation: Simulation, wanted: Sequence[Breakpoint]) -> Indexes:
+    """The indexes of the log's rows that match any of `wanted`, or of all if that is empty."""
+    if not wanted:
+        return np.arange(max(0, simulation.log_length - LOG_ROWS), simulation.log_length)
+    rows = simulation.records()
+    found = np.zeros(len(rows), np.bool_)
+    for term in wanted:
+        if term.gauge:
+            raise ScenarioError(f"{quote(term.text)} is no event; `break {term.text}` stops at it")
+        if term.rules:
+            found |= np.isin(rows["rule"], list(term.rules))
+        for field, unset in (("goid", 0), ("line", 0), ("m", -1), ("p", -1)):
+            if getattr(term, field) != unset:
+                found |= rows[field] == getattr(term, field)
+    return np.flatnonzero(found) + (simulation.log_length - len(rows))
+
+
+def events_at(simulation: Simulation, rows: Indexes) -> tuple[Event, ...]:
+    return tuple(event for row in rows.tolist() for event in simulation.events(row, row + 1))

@@ -1,0 +1,142 @@
+"""Runs the real app under Pilot, with a clock that moves only when a test moves it."""
+
+import asyncio
+import functools
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from textual.events import Paste
+
+from gmp_tui.scenario.load import load
+from gmp_tui.tui.app import GmpApp
+from gmp_tui.tui.control.debugger import Debugger
+from gmp_tui.tui.draw.text import Size, plain
+from gmp_tui.tui.playback import Clock
+from gmp_tui.tui.state.session import Session
+
+LAB = Path(__file__).with_name("lab.toml")
+
+
+class ManualClock(Clock):
+    def __init__(self):
+        self.seconds = 0.0
+
+    def now_s(self):
+        return self.seconds
+
+    async def wait_until(self, due_s, woken):
+        await woken.wait()
+
+
+def new_app(path=LAB, overrides=None, **options):
+    read = functools.partial(load, overrides=overrides)
+    return GmpApp(path and read(path), read, **{"clock": ManualClock(), **options})
+
+
+class User:
+    """Each action returns once the app has answered it."""
+
+    def __init__(self, pilot, clock=None):
+        self.pilot, self.app, self.clock = pilot, pilot.app, clock
+
+    async def settle(self):
+        await self.pilot.pause(0)
+        if self.app.playback:
+            await self.app.playback.settled()
+        await self.pilot.pause(0)
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.settle()
+
+    async def type(self, text):
+        self.app.post_message(Paste(text))
+        await self.settle()
+
+    async def command(self, *lines):
+        for line in lines:
+            await self.press("colon")
+            await self.type(line)
+            await self.press("enter")
+
+    async def wait(self, seconds):
+        self.clock.seconds += seconds
+        self.app.playback.submit()
+        await self.settle()
+
+    async def click(self, x, y, times=1):
+        await self.pilot.click(offset=(x, y), times=times)
+        await self.settle()
+
+    def find(self, text, panel=None):
+        """Where some text first is, on the screen or inside a panel."""
+        region = panel and self.picture.regions[panel]
+        for y, line in enumerate(self.text.split("\n")):
+            x = line.find(text, region.x if region else 0)
+            if x >= 0 and (not region or region.contains(x, y)):
+                return x, y
+        raise AssertionError(f"{text!r} is not in\n{self.text}")
+
+    @property
+    def session(self):
+        return self.app.playback.debugger.session
+
+    @property
+    def view(self):
+        return self.app.playback.debugger.view
+
+    @property
+    def frame(self):
+        return self.session.frame
+
+    @property
+    def latest(self):
+        return [event for event in self.frame.events if event.step == self.frame.step]
+
+    @property
+    def picture(self):
+        return self.app.screen.board.picture
+
+    @property
+    def strips(self):
+        return self.app.screen._compositor.render_strips()
+
+    @property
+    def text(self):
+        """What the terminal shows."""
+        return "\n".join(strip.text for strip in self.strips)
+
+
+@asynccontextmanager
+async def running(path=LAB, size=(120, 36), **options):
+    clock = ManualClock()
+    async with new_app(path, clock=clock, **options).run_test(size=size) as pilot:
+        user = User(pilot, clock)
+        await user.settle()
+        yield user
+
+
+def piloted(test):
+    @functools.wraps(test)
+    def run(*arguments, **fixtures):
+        asyncio.run(test(*arguments, **fixtures))
+
+    return run
+
+
+def debugger(scenario, size=(120, 36)):
+    """The app without Textual, for tests that send many commands."""
+    made = Debugger(Session(scenario, load))
+    made.view.size = Size(*size)
+    return made
+
+
+def send(made, *commands):
+    """Run each command to its end, and return the screen as text."""
+    for command in commands:
+        made.turn([command])
+        while made.session.is_travelling:
+            made.turn()
+    picture = made.picture()
+    return "\n".join(map(plain, (made.fill_in(picture) or picture).lines))

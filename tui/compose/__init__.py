@@ -1,0 +1,1 @@
+"""Turns a session and a view into a whole screen."""

@@ -1,0 +1,84 @@
+"""Where the panels go."""
+
+from typing import NamedTuple
+
+from gmp_tui.model.frame import Frame
+from gmp_tui.model.settings import Machine
+from gmp_tui.tui.draw import machine as draw_machine
+from gmp_tui.tui.draw.text import Size, shares
+
+SMALLEST = Size(80, 24)
+ROOMY = Size(110, 34)
+
+_BORDERS = 2
+_QUEUES, _SERVICES, _SUMMARY = 3, 6, 4
+_MOST_LANES = 16
+_DIAGRAM_WIDTH = 64
+
+
+class Row(NamedTuple):
+    height: int
+    panels: tuple[tuple[str, int], ...]  # names and widths
+
+
+def is_roomy(terminal: Size) -> bool:
+    return terminal.width >= ROOMY.width and terminal.height >= ROOMY.height
+
+
+def _row(height: int, width: int, *names: str) -> Row:
+    return Row(height, tuple(zip(names, shares(width, len(names)), strict=True)))
+
+
+def _story(height: int, width: int) -> Row:
+    why = width * 2 // 5 + 4
+    return Row(height, (("events", width - why), ("reason", why)))
+
+
+def roomy_overview(frame: Frame, machine: Machine, size: Size) -> list[Row]:
+    width = size.width
+    free = size.height - _QUEUES - _SERVICES
+    least_timeline, least_events = min(len(frame.ps), 4) + 1 + _BORDERS, 7
+    limit = Size(width, free - least_timeline - least_events)
+    cores = draw_machine.height_wanted(frame, machine, limit, cards=True)
+    spare = limit.height - cores
+    lanes = min(len(frame.ps), _MOST_LANES) + 1 + _BORDERS
+    timeline = min(lanes, least_timeline + max(0, spare - 2))
+    threads = width * 3 // 10 + 2
+    services = _row(_SERVICES, width - threads, "netpoller", "sysmon", "collector")
+    return [
+        _row(cores, width, "machine"),
+        _row(_QUEUES, width, "global", "waiting"),
+        Row(_SERVICES, (("offcores", threads), *services.panels)),
+        _row(timeline, width, "timeline"),
+        _story(free - cores - timeline, width),
+    ]
+
+
+def compact_overview(frame: Frame, machine: Machine, size: Size) -> list[Row]:
+    """Boxes here share their borders, so every row but the last is a line shorter."""
+    width = size.width
+    free = size.height - _SUMMARY
+    least_timeline, least_events = min(len(frame.ps), 2) + 1, 5
+    limit = Size(width, max(4, free - least_timeline - least_events + 1))
+    cores = draw_machine.height_wanted(frame, machine, limit, cards=False) - 1
+    timeline = max(least_timeline, min(len(frame.ps) + 1, _MOST_LANES + 1, free - cores - 7))
+    return [
+        _row(cores, width, "machine"),
+        _row(_SUMMARY, width, "runtime"),
+        _row(timeline, width, "timeline"),
+        _row(free - cores - timeline, width, "story"),
+    ]
+
+
+def page(name: str, size: Size, roomy: bool) -> list[Row]:
+    """One panel, with the latest events under it so that stepping still makes sense."""
+    width, height = size
+    if not roomy:
+        if name in ("why", "events", "states"):
+            return [_row(height, width, name)]
+        return [_row(height - 3, width, name), _row(3, width, "events")]
+    if name == "events":
+        return [_story(height, width)]
+    if name == "why":
+        return [Row(height, (("why", width - _DIAGRAM_WIDTH), ("states", _DIAGRAM_WIDTH)))]
+    return [_row(height - 7, width, name), _story(7, width)]

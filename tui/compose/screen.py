@@ -1,0 +1,103 @@
+"""Puts the header, the panels and the footer together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gmp_tui.model.details import Kind, Subject
+from gmp_tui.tui.compose import layout
+from gmp_tui.tui.compose.panels import PANELS, Slot
+from gmp_tui.tui.compose.picture import MARGIN, Picture, Region
+from gmp_tui.tui.draw import bars, runtime
+from gmp_tui.tui.draw.boxes import FOCUSED, JOINED, ROUND, Content, box
+from gmp_tui.tui.draw.text import Line, Role, Size, Span, beside, block, dim, fit, line, paragraph
+from gmp_tui.tui.state.session import Session
+from gmp_tui.tui.state.view import OVERVIEW, TABS, View
+
+_MOST_CONDITION_LINES = 2
+
+
+def compose(session: Session, view: View, footer: Line) -> Picture:
+    width, height = view.size
+    if width < layout.SMALLEST.width or height < layout.SMALLEST.height:
+        needed = "gmp-tui needs {}x{}; this is {}x{}. q quits.".format(*layout.SMALLEST, *view.size)
+        return Picture(block(paragraph(needed, width), view.size))
+
+    lines = [fit(row, width) for row in _top(session, view)]
+    rows = _rows(session, view, Size(width, height - len(lines) - 1))
+    regions = {}
+    for row in rows:
+        x, boxes = 0, []
+        for name, panel_width in row.panels:
+            size = Size(panel_width, row.height)
+            drawn, content = _panel(session, view, name, size, row is rows[0], row is rows[-1])
+            choices = _choices(content, PANELS[name].picks)
+            regions[name] = Region(x, len(lines), size, choices, content.window)
+            boxes.append(drawn)
+            x += panel_width
+        lines += beside(*boxes)
+    if session.notice:
+        notice = bars.notice(session.notice, width)
+        lines[-len(notice) :] = notice
+    return Picture([*_highlighted(lines, view.selection), footer], regions)
+
+
+def _top(session: Session, view: View) -> list[Line]:
+    frame, width = session.frame, view.size.width
+    transport = bars.Transport(session.motion_name, session.speed_ns, session.simulation.horizon)
+    parts = runtime.conditions(frame)
+    if view.following is not None:
+        g = session.goroutine(view.following)
+        where = f" {g.func}: {g.state}, {g.place}" if g else ": not alive at this step"
+        parts.insert(0, line(Span("following ", Role.ACCENT), f"G{view.following}{where}"))
+    if session.breakpoints:
+        texts = ", ".join(point.text for point in session.breakpoints)
+        parts.append([Span("● ", Role.WARNING), dim("break at "), Span(texts)])
+    lines = [bars.header(frame, session.scenario, transport, width)]
+    lines += bars.flowed(parts, width)[:_MOST_CONDITION_LINES]
+    return lines if view.page == OVERVIEW else [*lines, bars.tabs(TABS, view.page, width)]
+
+
+def _rows(session: Session, view: View, size: Size) -> list[layout.Row]:
+    roomy = layout.is_roomy(view.size)
+    if view.page != OVERVIEW:
+        return layout.page(view.page, size, roomy)
+    overview = layout.roomy_overview if roomy else layout.compact_overview
+    return overview(session.frame, session.scenario.machine, size)
+
+
+def _panel(
+    session: Session, view: View, name: str, size: Size, first: bool, last: bool
+) -> tuple[list[Line], Content]:
+    roomy = layout.is_roomy(view.size)
+    open_below = not (roomy or last)
+    outer = Size(size.width, size.height + open_below)
+    panel = PANELS[name]
+    inner = Size(outer.width - 2 * MARGIN, outer.height - 2)
+    content = panel.content(Slot(session, view, name, inner))
+    view.scrolls[name] = content.scroll
+    if content.framed:
+        return block(content.lines, size), content
+    if roomy and panel.digit:
+        content = replace(content, title=f"{panel.digit} {content.title}")
+    if open_below and content.footnote:
+        content = replace(content, note=content.footnote)
+    border = ROUND if roomy or first else JOINED
+    if view.focus == name and view.page != name:
+        border = FOCUSED
+    return box(content, outer, border)[: size.height], content
+
+
+def _choices(content: Content, picks: Sequence[Kind]) -> tuple[Subject, ...]:
+    if not picks:
+        return ()
+    links = dict.fromkeys(span.link for row in content.lines for span in row)
+    return tuple(link for link in links if isinstance(link, Subject) and link.kind in picks)
+
+
+def _highlighted(lines: list[Line], selection: Subject | None) -> list[Line]:
+    if selection is None:
+        return lines
+    return [
+        [span._replace(role=Role.SELECTED) if span.link == selection else span for span in row]
+        for row in lines
+    ]

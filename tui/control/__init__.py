@@ -1,0 +1,1 @@
+"""Commands. Every key, click and form ends up as one."""

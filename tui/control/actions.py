@@ -1,0 +1,211 @@
+"""Every action, once. Keys, the footer, the palette, completion and help all come from here."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from gmp_tui.model.scenario import Scenario
+from gmp_tui.scenario.changes import CHANGEABLE
+from gmp_tui.scenario.load import bundled
+from gmp_tui.scenario.parser import KEYWORDS
+from gmp_tui.simulation.breakpoints import breakpoint_words
+from gmp_tui.tui.compose.panels import PANELS
+from gmp_tui.tui.control import injections, navigation, travel
+from gmp_tui.tui.control.navigation import Desk
+from gmp_tui.tui.state.view import TABS
+from gmp_tui.tui.theme import THEMES
+
+Handler = Callable[[Desk, str], None]
+Words = Callable[[Scenario], Iterable[str]]
+
+
+@dataclass(frozen=True)
+class Action:
+    usage: str  # its word, then its argument: [optional] or NEEDED
+    about: str
+    run: Handler | None = None  # None if the main screen does it, and not the worker
+    keys: tuple[str, ...] = ()  # Textual's names
+    words: Words | None = None  # what its argument may be
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def word(self) -> str:
+        return self.usage.partition(" ")[0]
+
+    @property
+    def argument(self) -> str:
+        return self.usage.partition(" ")[2]
+
+    @property
+    def needs_argument(self) -> bool:
+        return any(not part.startswith("[") for part in self.argument.split())
+
+
+def _plain(function: Callable[..., None], *arguments: object) -> Handler:
+    return lambda desk, _: function(desk, *arguments)
+
+
+def _forward(function: Callable[[Desk, str, int], None]) -> Handler:
+    return lambda desk, text: function(desk, text, 1)
+
+
+def _backward(function: Callable[[Desk, str, int], None]) -> Handler:
+    return lambda desk, text: function(desk, text, -1)
+
+
+def _stops(scenario: Scenario) -> Iterable[str]:
+    return breakpoint_words()
+
+
+def _subjects(scenario: Scenario) -> Iterable[str]:
+    return ("G1", "M0", "P0", "core 0", *scenario.channels)
+
+
+def _view(name: str, *keys: str, aliases: tuple[str, ...] = ()) -> Action:
+    about = PANELS[name].about.partition(". ")[0].rstrip(".")
+    return Action(name, about, _plain(navigation.toggle, name), keys, aliases=aliases)
+
+
+# fmt: off
+TIME = (
+    Action("play", "Play or pause", lambda desk, _: desk.session.toggle_play(), ("space",),
+           aliases=("pause",)),
+    Action("step [N]", "One step forwards, or N", _forward(travel.step), ("right",)),
+    Action("back [N]", "One step backwards, or N", _backward(travel.step), ("left",)),
+    Action("next [WHO]", "To the next event of the selected G, M or P",
+           _forward(travel.step_subject), ("full_stop",)),
+    Action("previous [WHO]", "To its previous event", _backward(travel.step_subject), ("comma",)),
+    Action("later [TIME]", "Forwards by a length of time, or five columns",
+           _forward(travel.stride), ("greater_than_sign", "shift+right")),
+    Action("earlier [TIME]", "Backwards by a length of time, or five columns",
+           _backward(travel.stride), ("less_than_sign", "shift+left")),
+    Action("start", "To the start", _plain(travel.go_to, "0"), ("home",), aliases=("restart",)),
+    Action("end", "To the furthest step reached, or from there to the end",
+           lambda desk, _: desk.session.go_to_end(), ("end",)),
+    Action("goto STEP", "To a step, by its number", travel.go_to),
+    Action("seek TIME", "To a time, such as 12.5ms", travel.seek),
+    Action("faster", "Play faster", _plain(travel.change_speed, 1), ("plus", "equals_sign")),
+    Action("slower", "Play slower", _plain(travel.change_speed, -1), ("minus",)),
+    Action("speed TIME", "Simulated time in a second of play, or max", travel.set_speed,
+           words=lambda _: ("1us", "1ms", "1s", "max")),
+)
+BREAKPOINTS = (
+    Action("break [WHERE]", "Stop at a kind, Go function, G, M, P, line or condition",
+           travel.set_breakpoint, ("b",), _stops, ("b",)),
+    Action("clear [WHERE]", "Remove a breakpoint, or all", travel.clear, ("B",), _stops,
+           ("clearall",)),
+    Action("breakpoints", "List the breakpoints", _plain(travel.list_breakpoints), aliases=("bp",)),
+    Action("continue [WHERE]", "Run to the next breakpoint", _forward(travel.resume), ("C",),
+           _stops, ("c",)),
+    Action("rewind [WHERE]", "Run backwards to the previous one", _backward(travel.resume), ("R",),
+           _stops, ("rw",)),
+    Action("rev [MOVE]", "continue, step or next, backwards", travel.reverse,
+           words=lambda _: ("continue", "step", "next")),
+    Action("filter [WHERE]", "Show only these events in the log", navigation.filter_log,
+           words=_stops),
+    Action("find", "Type a filter", keys=("slash",)),
+    Action("match", "To the next match of the filter", _plain(travel.match, 1), ("n",)),
+    Action("match-back", "To the previous match", _plain(travel.match, -1), ("N",)),
+)
+INJECTION = (
+    Action("go [N] [Pn] [FUNCTION|TIME]",
+           f"Add goroutines: {injections.GOROUTINES}, with {injections.WORK} of work each",
+           injections.goroutines, ("g",), lambda s: s.functions),
+    Action("syscall [N] [Pn] [TIME]", f"Block a thread in a syscall, for {injections.SYSCALL}",
+           injections.syscall, ("s",)),
+    Action("stw [TIME]", f"A GC pause: stop the world, for {injections.PAUSE}", injections.pause,
+           ("c",)),
+    Action("gc", "Start a real GC cycle", _plain(injections.collect), ("x",)),
+    Action("burst [N] [Pn] [TIME]", f"{injections.BURST} network reads that end together",
+           injections.burst),
+    Action("neighbour [THREADS] [KEY=VALUE]", "Start a noisy neighbour", injections.neighbour,
+           words=lambda _: ("cpus=", "stop=", "busy=", "idle=", "nice=", "realtime=true"),
+           aliases=("neighbor",)),
+    Action("gomaxprocs N", "Change GOMAXPROCS", injections.gomaxprocs),
+    Action("quota CPUS", "Change the CPU limit, or turn it off", injections.quota),
+    Action("set NAME=VALUE", "Change a what-if switch or another setting", injections.change,
+           words=lambda _: (f"{name}=" for name in CHANGEABLE if name != "machine.neighbour")),
+    Action("inject [N] [Pn] STATEMENTS", "Run any statements in new goroutines",
+           injections.statements, words=lambda _: KEYWORDS),
+    Action("form", "Choose an injection from a form", keys=("i",)),
+    Action("undo", "Take back the last injection", lambda desk, _: desk.session.undo(), ("u",)),
+)
+FILES = (
+    Action("save [FILE]", "Save the run as a scenario that replays it",
+           lambda desk, path: desk.session.save(path, overwrite=False), ("S",)),
+    Action("save! [FILE]", "Save, replacing the file if it exists",
+           lambda desk, path: desk.session.save(path, overwrite=True)),
+    Action("reload", "Read the scenario's file again", _plain(navigation.open_scenario, ""),
+           ("r",)),
+    Action("open FILE", "Open another scenario", navigation.open_scenario,
+           words=lambda _: (path.stem for path in bundled())),
+    Action("pick", "Choose a bundled scenario", keys=("O",)),
+)
+VIEWS = (
+    Action("overview", "The whole scheduler on one screen", _plain(navigation.show, TABS[0])),
+    Action("view-next", "The next view", _plain(navigation.turn_page, 1), ("v",)),
+    Action("view-previous", "The previous view", _plain(navigation.turn_page, -1), ("V",)),
+    _view("why", "w"),
+    _view("states", "d"),
+    _view("timeline"),
+    _view("heat", "h"),
+    _view("charts", "m"),
+    _view("latency", "l"),
+    Action("goroutines [WHICH]", "List goroutines: all, or by state or function",
+           navigation.list_goroutines, ("G",), lambda s: ("running", "runnable", *s.functions),
+           ("grs",)),
+    _view("threads", "T"),
+    _view("sync", "y"),
+    _view("source", "L", aliases=("list",)),
+    _view("output", "o"),
+    _view("events", "e"),
+    Action("lanes [WHICH]", "Timeline by P, by thread or by core", navigation.switch_lanes, ("t",),
+           lambda _: navigation.LANES),
+    Action("zoom-in", "Less time in a column", _plain(navigation.zoom, 1),
+           ("right_square_bracket",)),
+    Action("zoom-out", "More time in a column", _plain(navigation.zoom, -1),
+           ("left_square_bracket",)),
+    Action("pan-left", "Look at earlier time", _plain(navigation.pan, -1), ("left_curly_bracket",)),
+    Action("pan-right", "Look at later time", _plain(navigation.pan, 1), ("right_curly_bracket",)),
+    Action("fit", "Undo zoom and pan", _plain(navigation.reset_axis), ("0",)),
+)
+MOVING = (
+    Action("focus PANEL", "Focus a panel; the keys 1 to 9 do too", navigation.focus,
+           words=lambda _: PANELS),
+    Action("focus-next", "Focus the next panel", _plain(navigation.cycle_focus, 1), ("tab",)),
+    Action("focus-previous", "Focus the previous panel", _plain(navigation.cycle_focus, -1),
+           ("shift+tab",)),
+    Action("enlarge", "The focused panel at full size, and back", _plain(navigation.enlarge),
+           ("z",)),
+    Action("down", "Select the next thing", _plain(navigation.move, 1), ("down", "j")),
+    Action("up", "Select the previous thing", _plain(navigation.move, -1), ("up", "k")),
+    Action("page-down", "Scroll down", _plain(navigation.scroll_page, 1), ("pagedown",)),
+    Action("page-up", "Scroll up", _plain(navigation.scroll_page, -1), ("pageup",)),
+    Action("scroll LINES [PANEL]", "Scroll a panel, as the wheel does", navigation.scroll_by),
+    Action("select WHO", "Highlight a G, M or P everywhere", navigation.select, words=_subjects),
+    Action("inspect [WHO]", "Inspect a G, M, P, core, channel or lock", navigation.inspect,
+           ("enter",), _subjects, ("print",)),
+    Action("follow [WHO]", "Follow a goroutine, or stop following", navigation.follow, ("f",)),
+    Action("escape", "Back out", _plain(navigation.back_out), ("escape",)),
+)
+APP = (
+    Action("commands", "The command line and palette", keys=("colon", "ctrl+p")),
+    Action("theme [NAME]", "Change the colours", keys=("D",), words=lambda _: THEMES),
+    Action("ascii", "Draw with ASCII only, or stop", keys=("A",)),
+    Action("help", "Help", keys=("question_mark", "f1")),
+    Action("quit", "Quit", keys=("q", "ctrl+c"), aliases=("q", "exit")),
+)
+# fmt: on
+
+SECTIONS = {
+    "Time": TIME,
+    "Breakpoints": BREAKPOINTS,
+    "Injection": INJECTION,
+    "Files": FILES,
+    "Views": VIEWS,
+    "Moving": MOVING,
+    "App": APP,
+}
+ACTIONS = {action.word: action for section in SECTIONS.values() for action in section}
+KEYS = {key: action.word for action in ACTIONS.values() for key in action.keys} | {
+    str(panel.digit): f"focus {panel.digit}" for panel in PANELS.values() if panel.digit
+}

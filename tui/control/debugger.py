@@ -1,0 +1,96 @@
+"""Commands in, pictures out. It knows no terminal, and only one thread uses it at a time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from gmp_tui.model.details import Kind
+from gmp_tui.scenario.errors import BadValue, ScenarioError
+from gmp_tui.tui.compose.picture import Picture
+from gmp_tui.tui.compose.screen import compose
+from gmp_tui.tui.control.actions import ACTIONS
+from gmp_tui.tui.control.commands import key_labels, parse
+from gmp_tui.tui.control.navigation import Desk
+from gmp_tui.tui.draw.bars import Hint, footer
+from gmp_tui.tui.draw.text import Line
+from gmp_tui.tui.state.session import Session
+from gmp_tui.tui.state.view import OVERVIEW, View
+
+_TIME_PAGES = ("timeline", "heat", "charts")
+
+
+def _hint(label: str, *words: str) -> Hint:
+    return Hint("".join(key_labels(ACTIONS[word])[0] for word in words), label, words[-1])
+
+
+_ALWAYS = (_hint("help", "help"), _hint("quit", "quit"))
+_FIRST = (_hint("play", "play"), _hint("step", "back", "step"))
+_DISTURB = (_hint("go", "go"), _hint("syscall", "syscall"), _hint("GC", "stw"))
+_SELECTED = (_hint("inspect", "inspect"), _hint("its events", "previous", "next"))
+_AXIS = (_hint("zoom", "zoom-out", "zoom-in"), _hint("pan", "pan-left", "pan-right"))
+_LAST = (
+    _hint("commands", "commands"),
+    _hint("views", "view-next"),
+    _hint("speed", "slower", "faster"),
+    _hint("inject", "form"),
+    _hint("undo", "undo"),
+    _hint("filter", "find"),
+    _hint("break", "break"),
+    _hint("continue", "continue"),
+)
+
+
+class Debugger:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.view = View()
+        self.remark = ""  # for the footer
+
+    def turn(self, commands: Sequence[str | BadValue] = ()) -> Picture:
+        """Run the commands or, if there are none, one slice of any motion. Then draw."""
+        for command in commands:
+            self.session.notice = None
+            with self._reporting():
+                if isinstance(command, BadValue):
+                    raise command
+                action, argument = parse(command)
+                assert action.run, f"{action.word} belongs to the app"
+                action.run(Desk(self.session, self.view), argument)
+        if not commands:
+            with self._reporting():
+                self.session.carry_on()
+        return self.picture()
+
+    def picture(self) -> Picture:
+        return compose(self.session, self.view, self._footer())
+
+    def fill_in(self, picture: Picture) -> Picture | None:
+        """While paused, sample the columns in view that have nothing recorded, and draw again."""
+        for name, region in picture.regions.items():
+            if region.window and name != "heat":
+                log_is_enough = name == "timeline" and self.view.lanes is not Kind.CORE
+                filled = self.session.survey(region.window, log_is_enough)
+                return self.picture() if filled else None
+        return None
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (ScenarioError, BadValue) as error:
+            self.session.complain(str(error))
+
+    def _footer(self) -> Line:
+        view = self.view
+        hints = list(_FIRST)
+        if view.page != OVERVIEW:
+            hints.append(_hint("back", "escape"))
+        if view.selection:
+            hints += _SELECTED
+            hints += [_hint("follow", "follow")] if view.selection.kind is Kind.G else []
+        if view.page in _TIME_PAGES:
+            hints += _AXIS
+        if view.page == "timeline":
+            hints.append(_hint("lanes", "lanes"))
+        if view.page == OVERVIEW:
+            hints += _DISTURB
+        return footer([*hints, *_LAST], _ALWAYS, self.remark, view.size.width)

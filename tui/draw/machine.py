@@ -1,0 +1,260 @@
+"""Nodes, cores, Ms and Ps: as cards if they fit, else as rows, else folded to a glyph each."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from math import ceil
+
+from gmp_tui.model.details import Kind, Page, Subject
+from gmp_tui.model.frame import Activity, Frame, PView
+from gmp_tui.model.settings import Machine
+from gmp_tui.model.timeline import Mark
+from gmp_tui.scenario.units import format_duration
+from gmp_tui.tui.draw import words
+from gmp_tui.tui.draw.boxes import (
+    CHANGED,
+    FOCUSED,
+    ROUND,
+    SQUARE,
+    Content,
+    box,
+    extent,
+    scrolled,
+)
+from gmp_tui.tui.draw.seats import Seat, seats, spare_seats
+from gmp_tui.tui.draw.text import (
+    Line,
+    Role,
+    Size,
+    Span,
+    beside,
+    block,
+    columns,
+    dim,
+    fit,
+    joined,
+    line,
+    name,
+    shares,
+)
+
+CARD = Size(29, 7)
+ROW_WIDTH = 58
+UNFOLDED_CORES = 16  # this many are always shown as rows, even if they must scroll
+_FOLD_LABEL, _FOLD_TOTALS = 9, 38
+
+
+def height_wanted(frame: Frame, machine: Machine, limit: Size, cards: bool) -> int:
+    """The height, borders included, of the fullest form that fits in `limit`."""
+    if cards and (rows := _card_rows(frame, machine, limit)):
+        return rows * CARD.height + 2
+    inner = Size(limit.width - 4, limit.height - 2)
+    if folds(frame, inner):
+        return min(limit.height, machine.nodes * _fold_rows(machine, inner.width) + 2)
+    total = len(frame.cores) + spare_seats(frame)
+    return min(limit.height, ceil(total / _row_columns(total, inner)) + 3)
+
+
+def folds(frame: Frame, size: Size) -> bool:
+    room = (size.height - 1) * max(1, size.width // ROW_WIDTH)
+    return len(frame.cores) > max(room, UNFOLDED_CORES)
+
+
+def memory_note(frame: Frame, machine: Machine) -> Line:
+    if machine.nodes == 1:
+        return []
+    farthest = max(machine.distance(0, node) for node in range(machine.nodes))
+    cost = f"remote memory costs {farthest / machine.distance(0, 0):.2g}x"
+    used = "" if frame.remote_share is None else f"; {frame.remote_share:.0%} was remote"
+    return [dim(cost + used)]
+
+
+def _activity(seat: Seat) -> Line:
+    """What is going on in a seat, in about 20 cells."""
+    glyph = words.glyph(seat.mark)
+    if seat.m and seat.m.g:
+        return line(glyph, " ", words.goroutine(seat.m.g))
+    if seat.m:
+        return line(glyph, " ", dim(words.doing(seat.m)))
+    if seat.core and seat.core.neighbour:
+        return line(glyph, " noisy neighbour")
+    return line(glyph, dim(" idle" if not seat.core or seat.core.allowed else " not in our cpuset"))
+
+
+def _cards_across(machine: Machine, width: int) -> int:
+    return min(machine.cpus_per_node, (width // machine.nodes - 2) // CARD.width)
+
+
+def _card_rows(frame: Frame, machine: Machine, size: Size) -> int:
+    """How many rows of cards there are; 0 if they do not fit."""
+    across = _cards_across(machine, size.width)
+    if across < 1 or spare_seats(frame):
+        return 0
+    rows = ceil(machine.cpus_per_node / across)
+    return rows if rows * CARD.height + 2 <= size.height else 0
+
+
+def cards(
+    frame: Frame, machine: Machine, size: Size, focused: bool, footnote: Line
+) -> Content | None:
+    """A box for each node, holding a card for each core; None if that does not fit in `size`."""
+    rows = _card_rows(frame, machine, size)
+    if not rows:
+        return None
+    across = ceil(machine.cpus_per_node / rows)
+    every = seats(frame)
+    title, border = "1 Machine", FOCUSED if focused else ROUND
+    nodes = []
+    for node, width in enumerate(shares(size.width, machine.nodes)):
+        own = [seat for seat in every if seat.core and seat.core.node == node]
+        lines: list[Line] = []
+        for first in range(0, len(own), across):
+            row = zip(own[first : first + across], shares(width - 2, across), strict=False)
+            lines += beside(*(_card(seat, machine, card_width) for seat, card_width in row))
+        heading = f"NUMA node {node}" if node else f"{title}: NUMA node 0"
+        content = Content(heading if machine.nodes > 1 else title, lines)
+        if node == machine.nodes - 1:
+            content = replace(content, footnote=footnote)
+        nodes.append(box(content, Size(width, size.height), ROUND if node else border, margin=0))
+    return Content(title, beside(*nodes), framed=True)
+
+
+def _card(seat: Seat, machine: Machine, width: int) -> list[Line]:
+    core = seat.core
+    assert core
+    if seat.m:
+        lines = [line(words.m_name(seat.m.id), " thread, ", words.doing(seat.m))]
+        if seat.p:
+            lines += _card_p(seat, seat.p, width - 3)
+        else:
+            lines.append(line(dim("└ no P  "), _activity(seat) if seat.m.g else []))
+    else:
+        lines = [_activity(seat)]
+    notes = [[Span("changed", Role.CHANGED)]] if seat.changed else []
+    if core.queued:
+        notes.append([Span(f"{core.queued} wait", Role.WARNING)])
+    if seat.m and core.neighbour:
+        notes.append([Span("neighbour", Role.WARNING)])
+    smt = f" of {core.physical}" if machine.threads_per_core > 1 else ""
+    content = Content(
+        f"core {core.id}",
+        [line(" ", row) for row in lines],
+        joined(", ", notes),
+        [dim(f"SMT sibling{smt}")] if smt else [],
+    )
+    top, *rest = box(content, Size(width, CARD.height), CHANGED if seat.changed else SQUARE, 0)
+    subject = Subject(Kind.CORE, core.id)
+    return [[s._replace(link=subject) if s.text == content.title else s for s in top], *rest]
+
+
+def _card_p(seat: Seat, p: PView, width: int) -> list[Line]:
+    if p.activity is Activity.RUNNING:
+        state = f"slice {format_duration(p.slice_used_ns)}"
+    else:
+        state = {Activity.GC: "marking for GC", Activity.SYSCALL: "held for now"}.get(
+            p.activity, p.activity.value
+        )
+    running = _activity(seat) if p.running else line(dim("  none yet"))
+    length = f"{p.queue.length:<3}"
+    return [
+        line(dim("└ "), words.p_name(p.id), dim(f"  {state}")),
+        line(dim("  ├ running "), running),
+        line(dim("  ├ runnext   "), words.goroutine(p.runnext)),
+        line(dim("  └ queue "), length, " ", words.queued(p.queue, width - 14) or [words.NONE]),
+    ]
+
+
+def _row_columns(total: int, size: Size) -> int:
+    return max(1, min(ceil(total / max(1, size.height - 1)), size.width // ROW_WIDTH))
+
+
+def rows(frame: Frame, size: Size, scroll: int, node: int | None, keep: int | None) -> Content:
+    """A row for each core, or for those of `node`. The P `keep` is scrolled into view."""
+    shown = [s for s in seats(frame) if node is None or (s.core and s.core.node == node)]
+    across = _row_columns(len(shown), size)
+    room = across * (size.height - 1)
+    kept = next((index for index, seat in enumerate(shown) if seat.p and seat.p.id == keep), None)
+    if kept is not None:
+        scroll = max(kept - room + 1, min(scroll, kept))
+    span = Page.span(len(shown), scroll, room)
+    down = ceil(len(span) / across)
+    visible = shown[span.start : span.stop]
+    tables = [
+        block(_table(visible[index * down : (index + 1) * down], width), Size(width, down + 1))
+        for index, width in enumerate(shares(size.width, across))
+    ]
+    return Content(
+        "Machine" if node is None else f"Machine: NUMA node {node}",
+        beside(*tables),
+        footnote=extent(span.start, len(span), len(shown)),
+        scroll=span.start,
+    )
+
+
+def _table(shown: Sequence[Seat], width: int) -> list[Line]:
+    widths = (5, 5, 6, 5, 25, 9) if width > 72 else (5, 5, 5, 5, 17, 8)
+    heads = ("NUMA", "core", "M", "P", "running", "runnext", "local queue")
+    lines = [columns(widths, *map(dim, heads))]
+    for node, group in groupby(shown, lambda seat: seat.core.node if seat.core else None):
+        own = list(group)
+        for index, seat in enumerate(own):
+            branch = "─┬└├"[2 * (index > 0) + (index < len(own) - 1)]
+            label = "" if index or node is None else str(node)
+            tree = dim("" if node is None else f"{label:<2}{branch}")
+            lines.append(_row(seat, tree, widths, width - sum(widths) - 1))
+    return lines
+
+
+def _row(seat: Seat, tree: Span, widths: Sequence[int], queue_width: int) -> Line:
+    core, p = seat.core, seat.p
+    place = [words.NONE]
+    if core:
+        place = [Span(str(core.id), link=Subject(Kind.CORE, core.id))]
+        place += [Span(f"+{core.queued}", Role.WARNING)] if core.queued else []
+    queue: Line = []
+    if p:
+        length = f"{p.queue.length}: " if p.queue.length else "0"
+        queue = line(length, words.queued(p.queue, queue_width - len(length)))
+    return columns(
+        widths,
+        line(tree, Span("*", Role.CHANGED) if seat.changed else []),
+        place,
+        words.m_name(seat.m.id) if seat.m else words.NONE,
+        words.p_name(p.id) if p else words.NONE,
+        _activity(seat),
+        words.g_name(p.runnext.goid) if p and p.runnext else words.NONE,
+        queue,
+    )
+
+
+def _fold_across(machine: Machine, width: int) -> int:
+    return min(machine.cpus_per_node, max(8, width - _FOLD_LABEL - _FOLD_TOTALS))
+
+
+def _fold_rows(machine: Machine, width: int) -> int:
+    return ceil(machine.cpus_per_node / _fold_across(machine, width))
+
+
+def folded(frame: Frame, machine: Machine, size: Size, scroll: int) -> Content:
+    """A glyph for each core and totals for each node."""
+    across = _fold_across(machine, size.width)
+    every = seats(frame)
+    lines = []
+    for node in range(machine.nodes):
+        own = every[node * machine.cpus_per_node : (node + 1) * machine.cpus_per_node]
+        marks = [seat.mark for seat in own]
+        states = Counter(marks)
+        waiting = sum(seat.p.queue.length + bool(seat.p.runnext) for seat in own if seat.p)
+        label = line(name(Subject(Kind.NODE, node)))
+        totals = f" {states[Mark.RUNNING]:>3} run {states[Mark.IDLE]:>3} idle {waiting:>7,} queued"
+        for first in range(0, len(own), across):
+            runs = groupby(marks[first : first + across])
+            glyphs = [_repeated(words.glyph(mark), len(list(run))) for mark, run in runs]
+            lines.append(line(fit(label, _FOLD_LABEL), fit(glyphs, across), Span(totals)))
+            label, totals = [], ""
+    return scrolled("Machine: Enter opens a node", lines, scroll, size.height)
+
+
+def _repeated(span: Span, times: int) -> Span:
+    return span._replace(text=span.text * times)

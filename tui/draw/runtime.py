@@ -1,0 +1,226 @@
+"""The parts of the runtime that belong to no core."""
+
+from gmp_tui.analysis.rules.base import count
+from gmp_tui.model.details import Kind, Subject
+from gmp_tui.model.frame import Activity, Frame, MView
+from gmp_tui.model.timeline import OFF_CORE_MARKS, Mark
+from gmp_tui.scenario.units import format_duration, format_size
+from gmp_tui.tui.draw import words
+from gmp_tui.tui.draw.boxes import Content
+from gmp_tui.tui.draw.events import current
+from gmp_tui.tui.draw.text import (
+    Line,
+    Role,
+    Size,
+    Span,
+    columns,
+    dim,
+    first_that_fits,
+    joined,
+    line,
+    listing,
+    meter,
+)
+from gmp_tui.tui.draw.words import MARKS, g_name, m_name, p_name
+
+
+def global_queue(frame: Frame, size: Size) -> Content:
+    queue = frame.global_queue
+    entries = [words.goroutine(g) for g in queue.head]
+    if not entries:
+        lines = [[dim("empty")]]
+    elif size.height > 1:
+        lines = _cut(entries, queue.length, size.height)
+    else:
+        rest = [[g_name(g.goid)] for g in queue.head[1:]]
+        shown = listing([entries[0], *rest], queue.length, size.width - 11, "  ")
+        lines = [line(dim("next out ◀ "), shown)]
+    return Content("Global run queue", lines, [dim(f"{queue.length:,} runnable")])
+
+
+def waiting(frame: Frame, size: Size) -> Content:
+    reasons = [
+        [Span(reason, link=Subject(Kind.STATE, name=reason)), Span(f" {number:,}", Role.STRONG)]
+        for reason, number in sorted(frame.waiting, key=lambda pair: -pair[1])
+    ]
+    if size.height == 1:
+        reasons = [listing(reasons, len(reasons), size.width, "   ")] if reasons else []
+    parked = sum(number for _, number in frame.waiting)
+    note = dim(f"{parked:,} parked of {frame.goroutines:,}")
+    return Content("Waiting goroutines", reasons or [[dim("none")]], [note])
+
+
+def _cut(lines: list[Line], total: int, height: int) -> list[Line]:
+    """At most `height` lines, the last of which counts those left out."""
+    if total <= min(height, len(lines)):
+        return lines
+    kept = lines[: height - 1]
+    return [*kept, [dim(f"+{total - len(kept):,} more")]]
+
+
+def _held_up(frame: Frame) -> list[MView]:
+    return [m for m in frame.threads.holders if m.os_state in OFF_CORE_MARKS]
+
+
+def _free_ps(frame: Frame) -> list[Line]:
+    return [
+        line(p_name(p.id), dim(f"({ready})") if (ready := p.queue.length + bool(p.runnext)) else [])
+        for p in frame.ps
+        if p.m is None or p.activity is Activity.STOPPED
+    ]
+
+
+def _idle_ms(frame: Frame, width: int) -> Line:
+    threads = frame.threads
+    return listing([[m_name(m)] for m in threads.idle_ids], threads.idle, width)
+
+
+def off_cores(frame: Frame, size: Size) -> Content:
+    threads = frame.threads
+    stuck = [
+        line(
+            MARKS[Mark.SYSCALL],
+            f" M{m.id} {m.call} ",
+            g_name(m.g.goid) if m.g else [],
+            dim(f" {format_duration(frame.time_ns - m.since_ns)}"),
+            [] if m.p is None else line(dim(" has "), p_name(m.p)),
+        )
+        for m in threads.syscalls
+    ]
+    held_up = _held_up(frame)
+    late = [line(MARKS[Mark.QUEUED], f" M{m.id} with P{m.p} ", words.doing(m)) for m in held_up]
+    blocked = _cut(late + stuck, len(late) + threads.in_syscall, size.height - 2)
+    if not blocked:
+        blocked = [line(MARKS[Mark.IDLE], dim(" no M is in a syscall"))]
+    room = size.width - 11
+    free = _free_ps(frame)
+    label = " idle Ps  " if frame.world == "running" else " stopped  "
+    lines = [
+        *blocked,
+        line(MARKS[Mark.IDLE], dim(" idle Ms  "), _idle_ms(frame, room) or [dim("none")]),
+        line(MARKS[Mark.IDLE], dim(label), listing(free, len(free), room) or [dim("none")]),
+    ]
+    return Content("Off the cores", lines, [dim(count(threads.total, "M"))])
+
+
+def netpoller(frame: Frame, size: Size) -> Content:
+    net = frame.net
+    lines = [line(f"{net.waiting - net.ready.length:,} waiting for I/O")]
+    if net.ready.length:
+        label = f"{net.ready.length:,} ready: "
+        ready = words.queued(net.ready, size.width - len(label))
+        lines += [line(Span(label, Role.CHANGED), ready), [dim("until the next poll")]]
+    if net.poller is None:
+        lines.append([dim(f"polled {format_duration(frame.time_ns - net.last_poll_ns)} ago")])
+    else:
+        lines.append(line(m_name(net.poller), " blocks in it"))
+        if net.poll_until_ns is not None:
+            lines.append(
+                [dim(f"for up to {format_duration(max(0, net.poll_until_ns - frame.time_ns))}")]
+            )
+    return Content("Netpoller", lines)
+
+
+def _sysmon_pace(frame: Frame) -> str:
+    if frame.sysmon.m is None:
+        return "switched off"
+    return (
+        "in deep sleep"
+        if frame.sysmon.deep_sleep
+        else f"every {format_duration(frame.sysmon.period_ns)}"
+    )
+
+
+def _sysmon_deed(frame: Frame) -> Line:
+    for event in current(frame):
+        if "retake" in event.go_functions and event.p is not None:
+            return line(Span(f"{event.kind} ", Role.CHANGED), p_name(event.p))
+    return []
+
+
+def sysmon(frame: Frame, size: Size) -> Content:
+    view = frame.sysmon
+    pace = _sysmon_pace(frame)
+    if view.m is None:
+        return Content("sysmon", [[Span(pace, Role.WARNING)]])
+    lines = [
+        line("thread ", m_name(view.m), dim(", needs no P")),
+        line(pace if view.deep_sleep else f"checks {pace}"),
+        first_that_fits(
+            size.width,
+            [dim(f"{count(view.retakes, 'retake')}, {count(view.preempts, 'preempt')}")],
+            [dim(f"took {view.retakes:,}, cut {view.preempts:,}")],
+        ),
+    ]
+    if deed := _sysmon_deed(frame):
+        lines.append(line("just now: ", deed))
+    return Content("sysmon", lines)
+
+
+def collector(frame: Frame, size: Size) -> Content:
+    gc = frame.gc
+    if gc.phase == "off":
+        lines = [line("idle, ", dim(f"{count(gc.cycles, 'cycle')} done"))]
+    else:
+        cycle = gc.cycles + (gc.phase != "sweeping")
+        lines = [[Span(f"cycle {cycle}: {gc.phase}", Role.GC)]]
+    if gc.phase == "marking":
+        lines.append(
+            line("marked ", meter(gc.marked_share, 10, Role.GC), f" {gc.marked_share:.0%}")
+        )
+    heap, goal = format_size(gc.heap_bytes), _goal(frame)
+    wordings = line(f"heap {heap}, goal {goal}"), line(f"heap {heap}/{goal}")
+    lines.append(first_that_fits(size.width, *wordings))
+    if gc.last_pause_ns is not None:
+        lines.append([dim(f"last pause {format_duration(gc.last_pause_ns)}")])
+    lines.append([dim(f"stacks {format_size(gc.stack_bytes)}")])
+    return Content("GC", lines, [Span("CPU limiter", Role.WARNING)] if gc.limiting else [])
+
+
+def _goal(frame: Frame) -> str:
+    return "none" if frame.gc.goal_bytes is None else format_size(frame.gc.goal_bytes)
+
+
+def summary(frame: Frame, size: Size) -> Content:
+    """All of the above in three lines."""
+    threads, queue, net, gc = frame.threads, frame.global_queue, frame.net, frame.gc
+    room = size.width // 2 - 9
+    length = f"{queue.length:,}: " if queue.length else "0"
+    calls = [line(f"M{m.id} (G{m.g.goid})") for m in threads.syscalls if m.g]
+    free = _free_ps(frame)
+    idle = _idle_ms(frame, room // 2) or [dim("no Ms")]
+    ready = line(words.queued(net.ready, 12), " ready") if net.ready.length else []
+    marked = f" {gc.marked_share:.0%}" if gc.phase == "marking" else ""
+    phase = dim("idle") if gc.phase == "off" else Span(gc.phase + marked, Role.GC)
+    table = [
+        ("global", line(length, words.queued(queue, room - len(length)))),
+        ("netpoll", joined(", ", filter(None, [line(f"{net.waiting:,} waiting"), ready]))),
+        ("syscall", listing(calls, threads.in_syscall, room, ", ") or [words.NONE]),
+        ("sysmon", joined(", ", filter(None, [line(_sysmon_pace(frame)), _sysmon_deed(frame)]))),
+        ("idle", line(idle, ", ", listing(free, len(free), room // 2 - 2) or [dim("no Ps")])),
+        ("GC", line(phase, f", {format_size(gc.heap_bytes)}/{_goal(frame)}")),
+    ]
+    lines = [
+        columns((9, room + 1, 9), dim(left), left_value, dim(right), right_value)
+        for (left, left_value), (right, right_value) in zip(table[::2], table[1::2], strict=True)
+    ]
+    parked = sum(number for _, number in frame.waiting)
+    return Content("Runtime", lines, [dim(f"{count(frame.goroutines, 'G')}, {parked:,} parked")])
+
+
+def conditions(frame: Frame) -> list[Line]:
+    """What sets this run apart from plain Go on a quiet machine. Most runs have none."""
+    parts = []
+    if frame.what_ifs:
+        switches = Span(" " + ", ".join(frame.what_ifs), Role.WARNING)
+        parts.append([Span(" WHAT-IF, not Go ", Role.ALARM), switches])
+    if quota := frame.quota:
+        left = meter(quota.left_ns / (quota.limit * quota.period_ns), 6, Role.RUNNING)
+        now = [Span(" THROTTLED ", Role.ALARM)] if quota.throttled else line(left, dim(" left"))
+        past = f" ({count(quota.throttled_periods, 'period')} throttled)"
+        parts.append(line(dim("quota "), f"{quota.limit:g} CPU ", now, dim(past)))
+    for load in frame.loads:
+        dropped = Span(f", {load.dropped:,} dropped", Role.WARNING)
+        figures = f" {load.accepted:,} in, backlog {load.backlog:,}"
+        parts.append(line(dim("load "), Span(load.func + figures), dropped if load.dropped else []))
+    return parts

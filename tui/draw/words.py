@@ -1,0 +1,70 @@
+"""The glyphs and small phrases that several panels share."""
+
+from gmp_tui.model.details import Kind, Subject
+from gmp_tui.model.frame import Activity, GRef, MView, Queue
+from gmp_tui.model.timeline import Mark
+from gmp_tui.tui.draw.text import Line, Role, Span, dim, listing, name
+
+MARKS = {
+    Mark.UNKNOWN: Span(" "),
+    Mark.IDLE: Span("·", Role.DIM),
+    Mark.SCHEDULING: Span("*", Role.P),
+    Mark.RUNNING: Span("━", Role.RUNNING),
+    Mark.SYSCALL: Span("▒", Role.SYSCALL),
+    Mark.GC: Span("░", Role.GC),
+    Mark.STOPPED: Span("█", Role.WARNING),
+    Mark.QUEUED: Span("○", Role.CHANGED),
+    Mark.NEIGHBOUR: Span("×", Role.M),
+    Mark.THROTTLED: Span("!", Role.WARNING),
+}
+RUNS = Span("▶", Role.RUNNING)
+BARS = " ▁▂▃▄▅▆▇█"
+NONE = dim("-")
+
+_DOING = {
+    Activity.WAKING: "waking up",
+    Activity.SYSCALL: "in a syscall",
+    Activity.GC: "running",
+    Activity.POLLING: "in the netpoller",
+    Activity.LOCKED: "waits for its G",
+    Activity.SYSMON: "sysmon",
+}
+_HELD_UP = {"queued": "needs a core", "throttled": "throttled", "waking": "waking up"}
+
+
+def glyph(mark: Mark) -> Span:
+    """A state at one instant, where a timeline's stroke would not read as one."""
+    return RUNS if mark is Mark.RUNNING else MARKS[mark]
+
+
+def doing(m: MView) -> str:
+    if m.os_state in _HELD_UP:
+        return _HELD_UP[m.os_state]
+    return f"in {m.call}" if m.call else _DOING.get(m.activity, m.activity.value)
+
+
+def g_name(goid: int) -> Span:
+    return name(Subject(Kind.G, goid))
+
+
+def m_name(m: int) -> Span:
+    return name(Subject(Kind.M, m))
+
+
+def p_name(p: int) -> Span:
+    return name(Subject(Kind.P, p))
+
+
+def goroutine(g: GRef | None) -> Line:
+    return [g_name(g.goid), Span(f" {g.func}")] if g else [NONE]
+
+
+def queued(queue: Queue, width: int) -> Line:
+    return listing([[g_name(g.goid)] for g in queue.head], queue.length, width)
+
+
+def instant(ns: int, precision_ns: int = 1) -> str:
+    """A time in milliseconds, with the digits that tell multiples of `precision_ns` apart."""
+    digits = max(0, 7 - len(str(precision_ns)))
+    whole, fraction = divmod(ns, 10**6)
+    return f"{whole:,}.{fraction:06}"[: len(f"{whole:,}") + digits + bool(digits)]

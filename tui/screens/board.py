@@ -1,0 +1,66 @@
+"""The one widget that shows the scheduler. Many small ones would cost three times as much."""
+
+from collections.abc import Callable
+
+from rich.segment import Segment
+from textual import events
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from gmp_tui.tui.compose.picture import Picture
+from gmp_tui.tui.draw.text import Line
+from gmp_tui.tui.theme import THEMES, Palette
+
+_WHEEL_LINES = 3
+
+
+def segments(line: Line, palette: Palette) -> list[Segment]:
+    """Neighbours of one role are merged, since Textual's work is by the segment."""
+    styles = palette.styles
+    merged: list[Segment] = []
+    last_role = None
+    for text, role, _ in line:
+        if merged and role is last_role:
+            merged[-1] = Segment(merged[-1].text + text, merged[-1].style)
+        elif text:
+            merged.append(Segment(text, styles[role]))
+            last_role = role
+    return merged
+
+
+class Board(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, submit: Callable[..., None]) -> None:
+        super().__init__()
+        self._submit = submit
+        self.picture = Picture([])
+
+    def show(self, picture: Picture) -> None:
+        old, self.picture = self.picture.lines, picture
+        if len(old) != len(picture.lines):
+            self.refresh()
+            return
+        changed = [y for y, line in enumerate(picture.lines) if line != old[y]]
+        if changed:
+            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+
+    def render_line(self, y: int) -> Strip:
+        if y >= len(self.picture.lines):
+            return Strip.blank(self.size.width, self.rich_style)
+        return Strip(segments(self.picture.lines[y], THEMES[self.app.theme]))
+
+    def on_click(self, event: events.Click) -> None:
+        for command in self.picture.click(event.x, event.y, double=event.chain > 1):
+            self._submit(command)
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._wheel(event, 1)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._wheel(event, -1)
+
+    def _wheel(self, event: events.MouseEvent, direction: int) -> None:
+        if panel := self.picture.panel_at(event.x, event.y):
+            self._submit(f"scroll {direction * _WHEEL_LINES} {panel}")

@@ -1,0 +1,96 @@
+"""The main screen: it turns keys into commands, and shows the pictures that come back."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from gmp_tui.scenario.errors import BadValue, quote, suggest
+from gmp_tui.tui.compose.panels import PANELS
+from gmp_tui.tui.control.actions import KEYS
+from gmp_tui.tui.control.commands import parse
+from gmp_tui.tui.draw.text import Size
+from gmp_tui.tui.playback import Playback
+from gmp_tui.tui.screens.board import Board
+from gmp_tui.tui.screens.form import Answers, InjectionForm
+from gmp_tui.tui.screens.help import Help
+from gmp_tui.tui.screens.palette import CommandLine
+from gmp_tui.tui.screens.picker import Picker
+from gmp_tui.tui.theme import THEMES
+
+_REMARK_EVERY_S = 1
+
+
+class Main(Screen[None]):
+    # With priority, a key's action ends before the next key is read, so that what is typed
+    # straight after `:` reaches the command line and is not taken for more actions.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(key, f"command({command!r})", priority=True) for key, command in KEYS.items()
+    ]
+
+    def __init__(self, playback: Playback, toggle_ascii: Callable[[], None]) -> None:
+        super().__init__()
+        self.playback = playback
+        self.board = Board(lambda command: self.call_next(self.action_command, command))
+        self._toggle_ascii = toggle_ascii
+        self._history: list[str] = []
+        self._answers = Answers()
+
+    def compose(self) -> ComposeResult:
+        yield self.board
+
+    def on_mount(self) -> None:
+        self.run_worker(self.playback.run(self.board.show))
+        self.set_interval(_REMARK_EVERY_S, self.playback.refresh_remark)
+
+    def on_resize(self, event: events.Resize) -> None:
+        self.playback.resize(Size(*event.size))
+
+    async def action_command(self, command: str | None) -> None:
+        """Run a command here if it is the app's own, and otherwise in the worker."""
+        if not command:
+            return
+        try:
+            action, argument = parse(command)
+            if action.run is None:
+                await getattr(self, f"_{action.word}")(*filter(None, [argument]))
+            else:
+                self.playback.submit(command)
+        except BadValue as error:
+            self.playback.submit(error)
+
+    async def _commands(self, typed: str = "") -> None:
+        scenario = self.playback.debugger.session.scenario
+        await self.app.push_screen(CommandLine(scenario, self._history, typed), self.action_command)
+
+    async def _find(self) -> None:
+        await self._commands("filter ")
+
+    async def _form(self) -> None:
+        scenario = self.playback.debugger.session.scenario
+        await self.app.push_screen(InjectionForm(scenario, self._answers), self.action_command)
+
+    async def _pick(self) -> None:
+        await self.app.push_screen(
+            Picker(), lambda path: self.action_command(path and f"open {path}")
+        )
+
+    async def _help(self) -> None:
+        panel = PANELS.get(self.playback.debugger.view.focus, PANELS["machine"])
+        await self.app.push_screen(Help(panel.about))
+
+    async def _theme(self, wanted: str = "") -> None:
+        names = list(THEMES)
+        if wanted and wanted.lower() not in names:
+            raise BadValue(f"no theme {quote(wanted)}; {suggest(wanted, names)}")
+        self.app.theme = wanted.lower() or names[(names.index(self.app.theme) + 1) % len(names)]
+
+    async def _ascii(self) -> None:
+        self._toggle_ascii()
+        self.board.refresh()
+
+    async def _quit(self) -> None:
+        self.app.exit()

@@ -1,0 +1,103 @@
+"""The `:` command line. Its list of completions is also the palette of every action."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Input, Label, OptionList
+
+from gmp_tui.model.scenario import Scenario
+from gmp_tui.scenario.errors import BadValue
+from gmp_tui.tui.control.commands import Completion, complete, parse
+from gmp_tui.tui.draw.text import printable
+
+MAX_LINE = 4096
+_RECENT = 3
+
+
+class CommandLine(ModalScreen[str]):
+    """Enter runs what is typed, unless the arrows chose a completion or it is no command yet."""
+
+    AUTO_FOCUS = "Input"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss"),
+        Binding("tab", "complete"),
+        Binding("down", "choose(1)"),
+        Binding("up", "choose(-1)"),
+        Binding("pagedown", "choose(8)"),
+        Binding("pageup", "choose(-8)"),
+    ]
+
+    def __init__(self, scenario: Scenario, history: list[str], typed: str) -> None:
+        super().__init__()
+        self._scenario, self._history = scenario, history
+        self._input = Input(typed, select_on_focus=False, compact=True, max_length=MAX_LINE)
+        self._input.cursor_blink = False
+        self._list = OptionList(compact=True)
+        self._list.can_focus = False
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as dialog:
+            dialog.border_title = "Commands"
+            dialog.border_subtitle = "tab completes, arrows choose, enter runs, esc closes"
+            yield self._list
+            yield Horizontal(Label(":"), self._input)
+
+    def on_mount(self) -> None:
+        self.set_focus(self._input)
+        self.on_input_changed()
+
+    def _completions(self) -> list[Completion]:
+        typed = self._input.value
+        recent = [] if typed else self._history[: -_RECENT - 1 : -1]
+        again = [Completion(command, command, "(again)") for command in recent]
+        return [*again, *complete(typed, self._scenario)]
+
+    def on_input_changed(self) -> None:
+        self._list.set_options(
+            Content.assemble(
+                (f"{printable(found.shown):<32} ", "bold"),
+                (f"{found.keys:<10} ", "$primary"),
+                found.about,
+            )
+            for found in self._completions()
+        )
+
+    def action_choose(self, distance: int) -> None:
+        at = self._list.highlighted
+        if self._list.option_count:
+            first = 0 if distance > 0 else self._list.option_count - 1
+            self._list.highlighted = first if at is None else max(0, at + distance)
+
+    def _chosen(self) -> Completion | None:
+        found, at = self._completions(), self._list.highlighted or 0
+        return found[at] if at < len(found) else None
+
+    def action_complete(self) -> None:
+        if chosen := self._chosen():
+            self._input.value = chosen.text
+            self._input.cursor_position = len(chosen.text)
+
+    def on_option_list_option_selected(self) -> None:
+        self.on_input_submitted()
+
+    def on_input_submitted(self) -> None:
+        command, chosen = self._input.value.strip(), self._chosen()
+        if chosen and (self._list.highlighted is not None or not _is_command(command)):
+            if not chosen.is_whole:
+                self.action_complete()
+                return
+            command = chosen.text.strip()
+        if command:
+            self._history[:] = [*(old for old in self._history if old != command), command]
+        self.dismiss(command)
+
+
+def _is_command(typed: str) -> bool:
+    try:
+        return not typed or bool(parse(typed))
+    except BadValue:
+        return False

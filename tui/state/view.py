@@ -1,0 +1,55 @@
+"""How the run is being looked at. Nothing here changes the run."""
+
+from dataclasses import dataclass, field
+
+from gmp_tui.model.details import Kind, Subject
+from gmp_tui.model.timeline import Window
+from gmp_tui.simulation.breakpoints import Breakpoint
+from gmp_tui.tui.draw.text import Size
+from gmp_tui.tui.state import scales
+
+_UNKNOWN_SIZE = Size(0, 0)
+OVERVIEW = "overview"
+TABS = (
+    OVERVIEW,
+    "why",
+    "states",
+    "timeline",
+    "heat",
+    "charts",
+    "latency",
+    "goroutines",
+    "threads",
+    "sync",
+    "source",
+    "output",
+    "events",
+)
+
+
+@dataclass
+class View:
+    size: Size = _UNKNOWN_SIZE
+    page: str = OVERVIEW  # or the name of the one panel that fills the screen
+    focus: str = ""
+    scrolls: dict[str, int] = field(default_factory=dict)
+    selection: Subject | None = None
+    inspected: Subject | None = None
+    trail: list[tuple[str, Subject | None]] = field(default_factory=list)  # for Esc
+    following: int | None = None  # a goid
+    node: int | None = None  # the one that is open in a folded machine
+    lanes: Kind = Kind.P
+    column_ns: int | None = None  # None picks one to suit the run
+    centre_ns: int | None = None  # None keeps the present in view
+    log_filter: tuple[Breakpoint, ...] = ()
+    log_end: int | None = None  # the log row after the last one shown; None follows the run
+    listed: str = ""  # the state or function that the list of goroutines is narrowed to
+
+    def window(self, columns: int, now_ns: int, natural_ns: float) -> Window:
+        """The time in view. Unless the user has zoomed, a column is about `natural_ns`."""
+        column_ns = self.column_ns or scales.at_least(scales.COLUMNS, natural_ns)
+        if self.centre_ns is None:
+            first = now_ns // column_ns - (columns - columns // 10)
+        else:
+            first = self.centre_ns // column_ns - columns // 2
+        return Window(max(0, first) * column_ns, column_ns, columns)
