@@ -46,7 +46,8 @@ def value_of(result: Result, key: str) -> Any:
     span, statistic = _split(key)
     if not span:
         return result.get(key)
-    return result["spans"].get(span, {}).get(statistic, 0 if statistic == "count" else None)
+    summary = result["spans"].get(span, {"count": 0})
+    return summary[statistic] if summary["count"] or statistic == "count" else None
 
 
 def keys_to_check(scenario: Scenario) -> list[str]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gmp_tui.batch.figures import Result
-from gmp_tui.batch.host import choose_cpus
+from gmp_tui.batch.host import choose_cpus, is_supported
 from gmp_tui.formats.golang.program import go_program, needs_cgo
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.scenario.errors import ScenarioError
@@ -38,6 +38,8 @@ class Toolchain:
 
 
 def find_toolchain() -> Toolchain:
+    if not is_supported():
+        raise ScenarioError("real Go can be compared only on 64-bit Linux, which the model is of")
     if not (go := shutil.which("go")):
         raise ScenarioError(
             "there is no `go` on PATH; install Go from https://go.dev/dl/ or with your package "

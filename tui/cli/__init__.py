@@ -12,6 +12,9 @@ BROKEN_PIPE = 141
 
 COMMANDS = {
     "run": "simulate a scenario to its end and print the result",
+    "export": "write a scenario as a Go program",
+    "verify": "run scenarios in real Go too, and compare the figures",
+    "calibrate": "measure this host's costs with real Go, and write a profile",
     "compile": "compile the engine now, instead of on first need",
 }
 

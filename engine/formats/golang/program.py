@@ -101,14 +101,14 @@ def _shared_objects(scenario: Scenario, names: Identifiers) -> list[str]:
 
 
 def _start(scenario: Scenario, names: Identifiers) -> list[str]:
-    lines = [f"first := newTask({names('main', 'ID')}, 0, nil)"]
+    lines = [f"first := newTask({names('main', 'ID')}, 0, nil, mainStream())"]
     for number, load in enumerate(scenario.loads):
         lines += _accept_loop(number, load, names)
     for injection in scenario.injections:
         if injection.do:
             body = braced("go func(g task)", function_body(injection.do.body, names), "}(task{})")
             if injection.copies:
-                body[-1] = "}(task{i: n, depth: 1, random: goroutineStream(functions, n)})"
+                body[-1] = "}(task{i: n, depth: 1, random: random(seed).substream(n)})"
                 body = braced(f"for n := int64(0); n < {injection.copies}; n++", body)
             lines += braced(
                 f"time.AfterFunc({tight(syntax.duration(injection.time))}, func()", body, "})"
@@ -134,10 +134,10 @@ def _accept_loop(number: int, load: Load, names: Identifiers) -> list[str]:
     )
     serve = braced(
         "go func(g task)",
-        [f"{names(load.func, 'Func')}(g)", f"record({syntax.string(load.func)}, arrival)"],
-        f"}}(newTask({names(load.func, 'ID')}, 1, nil))",
+        [f"{names(load.func, 'Func')}(g)", f"record({syntax.string(load.func)}, a.time)"],
+        f"}}(newTask({names(load.func, 'ID')}, 1, nil, a.stream))",
     )
-    head = f"go traffic{{{', '.join(given)}}}.accept({number}, func(arrival time.Duration)"
+    head = f"go traffic{{{', '.join(given)}}}.accept({number}, func(a arrival)"
     return braced(head, serve, "})")
 
 

@@ -31,12 +31,12 @@ func (g *task) child(function int, group *sync.WaitGroup) task {
 	if group != nil {
 		group.Add(1)
 	}
-	return newTask(function, g.depth+1, group)
+	return newTask(function, g.depth+1, group, g.bits())
 }
 
-func newTask(function int, depth int64, parent *sync.WaitGroup) task {
+func newTask(function int, depth int64, parent *sync.WaitGroup, stream random) task {
 	i := atomic.AddInt64(&started[function], 1) - 1
-	return task{i, depth, parent, goroutineStream(function, i)}
+	return task{i, depth, parent, stream}
 }
 
 // Not deferred: a goroutine that panics must not wake its parent.

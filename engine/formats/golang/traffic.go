@@ -7,6 +7,11 @@ import (
 
 const never = time.Duration(math.MaxInt64)
 
+type arrival struct {
+	time   time.Duration
+	stream random // for its handler
+}
+
 // A traffic is the arrivals of one [[load]].
 type traffic struct {
 	rate, rampTo                      float64
@@ -15,20 +20,23 @@ type traffic struct {
 	burst, backlog                    int
 
 	random
+	origin                random
+	arrived               int64
 	due                   float64 // arrivals expected from start up to the next steady one
 	nextSteady, nextBurst time.Duration
 	leftInBurst           int
 }
 
-// accept is the accept loop. It calls serve with the time of each arrival that is not dropped.
-func (t traffic) accept(load int, serve func(arrival time.Duration)) {
-	t.random = arrivalStream(load)
+// accept is the accept loop. It calls serve for each arrival that is not dropped.
+func (t traffic) accept(load int64, serve func(arrival)) {
+	t.random = loadStream(load)
+	t.origin = t.random
 	t.drawSteady()
 	t.nextBurst, t.leftInBurst = t.start, t.burst
 	if t.burst == 0 {
 		t.nextBurst = never
 	}
-	waiting := make(chan time.Duration, t.backlog)
+	waiting := make(chan arrival, t.backlog)
 	for {
 		if wait := t.next() - now(); wait > 0 && len(waiting) == 0 {
 			netWait(wait)
@@ -60,9 +68,10 @@ func (t *traffic) next() time.Duration {
 	return next
 }
 
-func (t *traffic) take() time.Duration {
-	arrival := t.next()
-	if arrival != t.nextBurst {
+func (t *traffic) take() arrival {
+	t.arrived++
+	taken := arrival{t.next(), t.origin.substream(t.arrived)}
+	if taken.time != t.nextBurst {
 		t.drawSteady()
 	} else if t.leftInBurst--; t.leftInBurst == 0 {
 		t.nextBurst, t.leftInBurst = t.nextBurst+t.burstEvery, t.burst
@@ -70,7 +79,7 @@ func (t *traffic) take() time.Duration {
 			t.nextBurst = never
 		}
 	}
-	return arrival
+	return taken
 }
 
 // drawSteady finds the moment by which the rate, ramp included, adds up to one more gap.
@@ -78,7 +87,7 @@ func (t *traffic) drawSteady() {
 	if t.regular {
 		t.due++
 	} else {
-		t.due -= math.Log(1 - t.fraction())
+		t.due -= math.Log(t.fraction())
 	}
 	ramp := t.rampOver.Seconds()
 	inRamp := (t.rate + t.rampTo) / 2 * ramp

@@ -1,0 +1,29 @@
+"""`gmp-tui calibrate`: measure this host's costs and write them as a profile."""
+
+import argparse
+
+from gmp_tui.tui.cli.options import announce_compile
+from gmp_tui.tui.cli.output import add_output_arguments, check_output, progress, write_output
+from gmp_tui.tui.cli.verify import add_runs_argument
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_output_arguments(parser)
+    add_runs_argument(parser, default=7)
+
+
+def main(args: argparse.Namespace) -> int:
+    from gmp_tui.batch.calibrate import calibrate, profile_text
+    from gmp_tui.batch.probes import PROBES
+    from gmp_tui.batch.toolchain import find_toolchain
+    from gmp_tui.native import kernel
+
+    check_output(args)
+    toolchain = find_toolchain()
+    if not kernel.is_compiled():  # solving for the costs takes hundreds of simulations
+        announce_compile()
+        kernel.compile_now()
+    with progress("Timing real Go; keep this host idle", len(PROBES)) as advance:
+        profile = calibrate(toolchain, args.runs, advance)
+    write_output(args, profile_text(profile))
+    return 0

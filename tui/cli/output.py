@@ -1,0 +1,48 @@
+"""Where a command's result and its progress go."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from gmp_tui.scenario.errors import ScenarioError, printable
+
+
+def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", metavar="FILE", help="write here instead of to stdout")
+    parser.add_argument("--force", action="store_true", help="replace that file if it exists")
+
+
+def check_output(args: argparse.Namespace) -> None:
+    """Refuse before the work is done, not after."""
+    if args.output in (None, "-"):
+        return
+    if os.path.exists(args.output) and not args.force:
+        raise ScenarioError(f"{args.output}: the file exists; add --force to replace it")
+    if not os.access(os.path.dirname(args.output) or ".", os.W_OK):
+        raise ScenarioError(f"{args.output}: its folder is missing or read-only")
+
+
+def write_output(args: argparse.Namespace, text: str) -> None:
+    from gmp_tui.scenario.save import save
+
+    if args.output in (None, "-"):
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        sys.stdout.write(text)
+    else:
+        save(args.output, text, overwrite=args.force)
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """A bar on a terminal's stderr. It draws only when advanced, so it disturbs no timing."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    quiet = not console.is_terminal
+    with Progress(console=console, auto_refresh=False, transient=True, disable=quiet) as bar:
+        task = bar.add_task(escape(printable(label)), total=total)
+        yield lambda: bar.update(task, advance=1, refresh=True)

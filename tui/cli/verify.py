@@ -1,0 +1,94 @@
+"""`gmp-tui verify`: simulated figures beside those of real Go."""
+
+import argparse
+import json
+import sys
+from typing import TYPE_CHECKING, Any
+
+from gmp_tui.scenario.errors import printable
+from gmp_tui.tui.cli import BAD_INPUT
+from gmp_tui.tui.cli.options import add_setting_arguments, announce_compile, scenario_from
+from gmp_tui.tui.cli.output import progress
+
+if TYPE_CHECKING:
+    from gmp_tui.batch.verify import Verdict
+
+DISAGREEMENT = 1
+MAX_RUNS = 1000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="scenario files or bundled names")
+    add_setting_arguments(parser)
+    add_runs_argument(parser, default=9)
+    parser.add_argument("--json", action="store_true", help="print a list, with an entry per file")
+
+
+def add_runs_argument(parser: argparse.ArgumentParser, default: int) -> None:
+    def count(text: str) -> int:
+        if not 1 <= int(text) <= MAX_RUNS:
+            raise argparse.ArgumentTypeError(f"use 1 to {MAX_RUNS}")
+        return int(text)
+
+    about = f"how many times to run each Go program (default {default})"
+    parser.add_argument("--runs", type=count, default=default, metavar="N", help=about)
+
+
+def main(args: argparse.Namespace) -> int:
+    from gmp_tui.batch.toolchain import find_toolchain
+    from gmp_tui.batch.verify import verify
+
+    scenarios = [scenario_from(args, file) for file in args.files]
+    toolchain = find_toolchain()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    verdicts = []
+    for file, scenario in zip(args.files, scenarios, strict=True):
+        with progress(file, args.runs) as advance:
+            verdicts.append(verify(scenario, toolchain, args.runs, advance, announce_compile))
+        if not args.json:
+            lines = _report(file, f"{toolchain.version}, {args.runs} runs", verdicts[-1])
+            print(*map(printable, lines), "", sep="\n", flush=True)
+    if args.json:
+        entries = zip(args.files, verdicts, strict=True)
+        print(
+            json.dumps([_entry(file, toolchain.version, each) for file, each in entries], indent=2)
+        )
+    else:
+        print(_conclusion(verdicts))
+    if any(verdict.disagrees for verdict in verdicts):
+        return DISAGREEMENT
+    return BAD_INPUT if any(verdict.obstacles for verdict in verdicts) else 0
+
+
+def _report(file: str, method: str, verdict: "Verdict") -> list[str]:
+    from gmp_tui.batch.wording import HEADINGS, cells
+
+    if verdict.obstacles:
+        reasons = (f"  - {obstacle}" for obstacle in verdict.obstacles)
+        return [f"{file}: not compared, because this host cannot reproduce", *reasons]
+    rows = [HEADINGS, *map(cells, verdict.figures)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = ("  ".join(["", *map(str.ljust, row, widths)]).rstrip() for row in rows)
+    return [f"{file}: {method}", *table]
+
+
+def _conclusion(verdicts: "list[Verdict]") -> str:
+    judged = [figure for verdict in verdicts for figure in verdict.figures if not figure.excuse]
+    agreeing = sum(not figure.disagrees for figure in judged)
+    text = f"Figures that agree: {agreeing} of {len(judged)}." if judged else "Nothing was judged."
+    if skipped := sum(bool(verdict.obstacles) for verdict in verdicts):
+        text += f" Files not compared: {skipped} of {len(verdicts)}."
+    return text
+
+
+def _entry(file: str, go: str, verdict: "Verdict") -> dict[str, Any]:
+    figures = {
+        figure.key: {
+            "simulated": figure.simulated,
+            "measured": figure.measured,
+            "error": figure.error,
+            "agrees": None if figure.excuse else not figure.disagrees,
+        }
+        for figure in verdict.figures
+    }
+    return {"file": file, "go": go, "cannot_reproduce": verdict.obstacles, "figures": figures}
