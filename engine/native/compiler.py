@@ -14,6 +14,7 @@ from typing import Any, ClassVar
 
 import llvmlite.binding as llvm
 from numba import njit, types
+from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 
 from gmp_tui.kernel.base.state import World
@@ -21,7 +22,19 @@ from gmp_tui.kernel.step.loop import advance
 from gmp_tui.native.kernel import ENTRY_SYMBOL, target_machine
 from gmp_tui.native.structs import Pointer
 
-INLINE_THRESHOLD = 400
+# A goroutine switch, a `go` and an exit pass through these. Inlined into the loop, they share
+# their loads and bounds checks. The rest stays out of line, which keeps the compile short.
+HOT_PATH = frozenset(
+    """
+    _dispatch _run_thread _end_step burn post _settle _put _precedes thread_slot
+    log log_on extend casgstatus push_back pop lock_sched
+    run_g steer _act _go _goexit _compute chan_op _try _complete_first selectgo
+    enqueue_sudog end_waits queue_of gopark dropg gosched deschedule ready unpark wakep
+    schedule find_runnable run_found execute take_runnext runqget runqput ring_push ring_pop
+    ring_at globrunqput newproc newproc1 gfget gfput gdestroy tell_parent displaced_by_next
+    pidleget_spinning pidleget globrunqget
+    """.split()
+)
 
 
 class _Collector(JITCodeLibrary):
@@ -34,6 +47,15 @@ class _Collector(JITCodeLibrary):
 
     def finalize(self) -> None:
         self._finalized = True
+
+
+def _alloca(builder: Any, kind: Any, size: Any = None, name: str = "", zfill: bool = False) -> Any:
+    """numba also zeroes every stack slot on entry, which only reference counting needs."""
+    with builder.goto_entry_block():
+        slot = builder.alloca(kind, size, name)
+    if zfill:
+        builder.store(kind(None), slot)
+    return slot
 
 
 def _as_constants(codes: type[enum.IntEnum]) -> ModuleType:
@@ -67,15 +89,23 @@ def _twin(function: Callable[..., Any], twins: dict[Any, Any]) -> Any:
 
 
 def compile_kernel() -> bytes:
-    entry = _twin(advance, {})
+    twins: dict[Any, Any] = {}
+    entry = _twin(advance, twins)
     entry.targetctx.refresh()
     JITCPUCodegen._library_class = _Collector
     JITCPUCodegen.set_env = lambda *_: None  # the kernel never touches a Python object
+    cgutils.alloca_once = _alloca
     entry.compile((Pointer(World),))
 
     whole, *others = _Collector.modules
     for module in others:
         whole.link_in(module)
+    for function, twin in twins.items():
+        if function.__name__ in HOT_PATH:
+            for overload in twin.overloads.values():
+                whole.get_function(overload.fndesc.mangled_name).add_function_attribute(
+                    "alwaysinline"
+                )
     (compiled,) = entry.overloads.values()
     for symbol in (*whole.functions, *whole.global_variables):
         if symbol.name == compiled.fndesc.mangled_name:
@@ -86,7 +116,6 @@ def compile_kernel() -> bytes:
     machine = target_machine()
     whole.data_layout = str(machine.target_data)
     options = llvm.create_pipeline_tuning_options(speed_level=3)
-    options.inlining_threshold = INLINE_THRESHOLD
     builder = llvm.create_pass_builder(machine, options)
     builder.getModulePassManager().run(whole, builder)
     return bytes(machine.emit_object(whole))

@@ -5,7 +5,7 @@ Every integer field reads as an int64, and every index is checked.
 
 import ctypes
 import operator
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba import types
 from numba.core import cgutils
@@ -51,36 +51,58 @@ def _value_type(layout: Any) -> Any:
     return _READ_AS.get(layout, types.int64) if layout in _STORED_AS else Pointer(layout)
 
 
-def _load(context: Any, builder: Any, layout: Any, address: Any) -> Any:
-    if layout not in _STORED_AS:
-        return address
-    stored = _STORED_AS[layout]
-    value = builder.load(builder.bitcast(address, context.get_value_type(stored).as_pointer()))
-    return context.cast(builder, value, stored, _value_type(layout))
+class _Place(NamedTuple):
+    """A field or an item in memory."""
+
+    layout: Any
+    address: Any
+    alias_class: str
 
 
-def _store(context: Any, builder: Any, layout: Any, address: Any, value: Any, kind: Any) -> None:
-    value = context.cast(builder, value, kind, _STORED_AS[layout])
-    builder.store(value, builder.bitcast(address, value.type.as_pointer()))
+def _tag(builder: Any, access: Any, place: _Place) -> Any:
+    """Tell LLVM that different fields never overlap, so that it can keep them in registers."""
+    metadata = builder.module.add_metadata
+    kind = metadata([place.alias_class, metadata(["fields"]), cgutils.intp_t(0)])
+    access.set_metadata("tbaa", metadata([kind, kind, cgutils.intp_t(0)]))
+    return access
 
 
-def _field(builder: Any, owner: Pointer, address: Any, name: str) -> tuple[Any, Any]:
+def _read(builder: Any, place: _Place, machine_type: Any) -> Any:
+    address = builder.bitcast(place.address, machine_type.as_pointer())
+    return _tag(builder, builder.load(address), place)
+
+
+def _load(context: Any, builder: Any, place: _Place) -> Any:
+    if place.layout not in _STORED_AS:
+        return place.address
+    stored = _STORED_AS[place.layout]
+    value = _read(builder, place, context.get_value_type(stored))
+    return context.cast(builder, value, stored, _value_type(place.layout))
+
+
+def _store(context: Any, builder: Any, place: _Place, value: Any, kind: Any) -> None:
+    value = context.cast(builder, value, kind, _STORED_AS[place.layout])
+    address = builder.bitcast(place.address, value.type.as_pointer())
+    _tag(builder, builder.store(value, address), place)
+
+
+def _field(builder: Any, owner: Pointer, address: Any, name: str) -> _Place:
     offset = cgutils.intp_t(getattr(owner.layout, name).offset)
-    return dict(owner.layout._fields_)[name], builder.gep(address, [offset], inbounds=True)
+    address = builder.gep(address, [offset], inbounds=True)
+    return _Place(dict(owner.layout._fields_)[name], address, f"{owner.name}.{name}")
 
 
-def _item(context: Any, builder: Any, owner: Pointer, address: Any, index: Any) -> tuple[Any, Any]:
+def _item(context: Any, builder: Any, owner: Pointer, address: Any, index: Any) -> _Place:
     if issubclass(owner.layout, Table):
-        length = _load(context, builder, *_field(builder, owner, address, "used"))
-        rows = _field(builder, owner, address, "rows")[1]
-        address = builder.load(builder.bitcast(rows, address.type.as_pointer()))
+        length = _load(context, builder, _field(builder, owner, address, "used"))
+        address = _read(builder, _field(builder, owner, address, "rows"), address.type)
     else:
         length = index.type(owner.layout._length_)
     with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", index, length)):
         message = f"index out of range in {owner.layout.__name__}"
         context.call_conv.return_user_exc(builder, IndexError, (message,))
     offset = builder.mul(index, index.type(ctypes.sizeof(owner.item)))
-    return owner.item, builder.gep(address, [offset], inbounds=True)
+    return _Place(owner.item, builder.gep(address, [offset], inbounds=True), owner.name)
 
 
 @infer_getattr
@@ -110,22 +132,22 @@ class _SetItemTypes(AbstractTemplate):
 
 @lower_getattr_generic(Pointer)
 def _get_field(context: Any, builder: Any, owner: Pointer, address: Any, name: str) -> Any:
-    return _load(context, builder, *_field(builder, owner, address, name))
+    return _load(context, builder, _field(builder, owner, address, name))
 
 
 @lower_setattr_generic(Pointer)
 def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
     owner, kind = signature.args
-    _store(context, builder, *_field(builder, owner, values[0], name), values[1], kind)
+    _store(context, builder, _field(builder, owner, values[0], name), values[1], kind)
 
 
 @lower_builtin(operator.getitem, Pointer, types.Integer)
 def _get_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return _load(context, builder, *_item(context, builder, signature.args[0], *values))
+    return _load(context, builder, _item(context, builder, signature.args[0], *values))
 
 
 @lower_builtin(operator.setitem, Pointer, types.Integer, types.Any)
 def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     owner, _, kind = signature.args
-    _store(context, builder, *_item(context, builder, owner, *values[:2]), values[2], kind)
+    _store(context, builder, _item(context, builder, owner, *values[:2]), values[2], kind)
     return context.get_dummy_value()

@@ -1,6 +1,8 @@
 """Owns a World's memory: grows its tables between events, and copies it for checkpoints."""
 
+import contextlib
 import ctypes
+import mmap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +13,10 @@ from gmp_tui.model.layout import Table
 _WORLD: Any = World
 _TABLES = [name for name, layout in _WORLD._fields_ if issubclass(layout, Table)]
 _FIRST_SCALAR = _WORLD.now.offset
-_ZEROS = memoryview(bytes(1 << 20))
+_GROWTH = 4  # pages cost nothing until they are used
+_MOVED_AT_ONCE = 4 << 20
+# With small pages, faults take longer than the simulation of the goroutines that cause them.
+_PAGE_ADVICE = getattr(mmap, "MADV_HUGEPAGE", mmap.MADV_NORMAL)
 
 
 @dataclass(frozen=True)
@@ -26,13 +31,20 @@ class Snapshot:
         return len(self.scalars) + sum(map(len, self.tables))
 
 
+def _new_block(size: int) -> mmap.mmap:
+    block = mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    with contextlib.suppress(OSError):  # Linux may be built without huge pages
+        block.madvise(_PAGE_ADVICE)
+    return block
+
+
 class Memory:
     """Rows past the used part of a table are always zero."""
 
     def __init__(self) -> None:
         self._bytes = bytearray(ctypes.sizeof(_WORLD))
         self.world: World = _WORLD.from_buffer(self._bytes)
-        self._blocks = {name: bytearray() for name in _TABLES}
+        self._blocks = {name: _new_block(1) for name in _TABLES}
 
     def _table(self, name: str) -> tuple[Any, int]:
         table = getattr(self.world, name)
@@ -43,10 +55,14 @@ class Memory:
         table, row_size = self._table(name)
         if rows + table.headroom <= table.capacity:
             return
-        table.capacity = rows + rows // 8 + 2 * table.headroom
-        block = self._blocks[name]
-        while (missing := table.capacity * row_size - len(block)) > 0:
-            block += _ZEROS[:missing]
+        old = self._blocks[name]
+        table.capacity = max(rows + table.headroom, _GROWTH * table.capacity)
+        block = self._blocks[name] = _new_block(table.capacity * row_size)
+        # A piece at a time, so that a large table is never in memory twice.
+        for start in range(0, min(table.used * row_size, len(old)), _MOVED_AT_ONCE):
+            piece = memoryview(old)[start : start + _MOVED_AT_ONCE]
+            block[start : start + len(piece)] = piece
+            old.madvise(mmap.MADV_DONTNEED, start, len(piece))
         address = ctypes.addressof(ctypes.c_char.from_buffer(block))
         table.rows = ctypes.cast(address, type(table.rows))
 
@@ -64,7 +80,7 @@ class Memory:
 
     def copy_of(self, name: str) -> bytes:
         table, row_size = self._table(name)
-        return bytes(memoryview(self._blocks[name])[: table.used * row_size])
+        return self._blocks[name][: table.used * row_size]
 
     def rows_where(self, name: str, field: str, value: int) -> Iterator[int]:
         """The rows whose one-byte field has this value, without visiting each from Python."""
@@ -88,6 +104,6 @@ class Memory:
             stale = max(table.used * row_size - len(rows), 0)
             table.used = len(rows) // row_size
             self.reserve(name, table.used)
-            memoryview(self._blocks[name])[: len(rows)] = rows
+            self._blocks[name][: len(rows)] = rows
             if stale:
                 ctypes.memset(ctypes.addressof(table.rows.contents) + len(rows), 0, stale)

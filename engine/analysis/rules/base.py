@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from gmp_tui.model.codes import Wait
-from gmp_tui.model.frame import Activity
 from gmp_tui.model.program import Program
 
 Transition = tuple[str, str, str]
@@ -68,7 +67,6 @@ class Explanation:
     go_functions: str  # separated by spaces; empty for what Linux does
     text: Callable[[Facts], str]
     why: Callable[[Facts], str]
-    activity: Activity | None = None  # what the row's P does from then on, if that changes
     transition: Transition | None = None
     tried: tuple[str, ...] = ()
 

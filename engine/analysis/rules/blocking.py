@@ -10,7 +10,6 @@ from gmp_tui.analysis.rules.base import (
     either,
 )
 from gmp_tui.model.codes import Rule, Wait
-from gmp_tui.model.frame import Activity
 from gmp_tui.scenario.units import format_duration as dur
 
 _RUNTIME_WAITS = {
@@ -60,8 +59,7 @@ RULES = {
             )
             + _parks(e)
         ),
-        Activity.SCHEDULING,
-        PARKED,
+        transition=PARKED,
     ),
     Rule.BLOCK_SELECT: Explanation(
         "block",
@@ -71,8 +69,7 @@ RULES = {
             f"No case is ready, so it queues on {count(e.b, 'channel')}. The first to become "
             "ready wins." + _parks(e)
         ),
-        Activity.SCHEDULING,
-        PARKED,
+        transition=PARKED,
     ),
     Rule.BLOCK_SLEEP: Explanation(
         "block",
@@ -82,8 +79,7 @@ RULES = {
             f"Its timer goes in {e.p}'s heap. Timers fire when a P looks for work, never in "
             "the middle of a goroutine, so it may be late." + _parks(e)
         ),
-        Activity.SCHEDULING,
-        PARKED,
+        transition=PARKED,
     ),
     Rule.BLOCK_NET: Explanation(
         "block",
@@ -93,24 +89,21 @@ RULES = {
             "The socket has nothing yet. The netpoller watches it, so the wait ties up no "
             "thread." + _parks(e)
         ),
-        Activity.SCHEDULING,
-        PARKED,
+        transition=PARKED,
     ),
     Rule.BLOCK_JOIN: Explanation(
         "block",
         "semacquire1 gopark park_m",
         lambda e: f"{e.g} waits for {count(e.b)} to return",
         lambda e: "This is WaitGroup.Wait: the last of them will wake it." + _parks(e),
-        Activity.SCHEDULING,
-        PARKED,
+        transition=PARKED,
     ),
     Rule.BLOCK_LOCK: Explanation(
         "block",
         "lockSlow semacquire1 gopark park_m",
         lambda e: f"{e.g} waits for lock {e.lock(e.b)}",
         lambda e: _lock_wait(e) + _parks(e),
-        Activity.SCHEDULING,
-        PARKED,
+        transition=PARKED,
     ),
     Rule.BLOCK_RUNTIME: Explanation(
         "block",
@@ -119,8 +112,7 @@ RULES = {
         lambda e: _RUNTIME_WAITS.get(
             Wait(e.a), "This goroutine is the runtime's own, and waits until it is needed again."
         ),
-        Activity.SCHEDULING,
-        PARKED,
+        transition=PARKED,
     ),
     Rule.NO_WAIT: Explanation(
         "block",
@@ -220,7 +212,6 @@ RULES = {
             f"In starvation mode the first waiter owns the lock before it even runs. {e.g} "
             f"moves to the back of {e.p}'s queue so that G{e.b} starts at once."
         ),
-        Activity.SCHEDULING,
-        DESCHEDULED,
+        transition=DESCHEDULED,
     ),
 }

@@ -2,7 +2,6 @@
 
 from gmp_tui.analysis.rules.base import WAIT_REASONS, WOKEN, Explanation, count, either
 from gmp_tui.model.codes import Rule, StopReason, Wait
-from gmp_tui.model.frame import Activity
 from gmp_tui.model.settings import MAX_SIZE
 from gmp_tui.scenario.units import format_duration as dur
 from gmp_tui.scenario.units import format_size as size
@@ -32,16 +31,14 @@ RULES = {
                 "No other P is running.",
             )
         ),
-        Activity.STOPPED,
-        ("P", "running", "stopped"),
+        transition=("P", "running", "stopped"),
     ),
     Rule.P_STOP: Explanation(
         "stw",
         "gcstopm",
         lambda e: f"{e.p} stopped; {e.a} to go",
         lambda e: f"A stop-the-world is pending, so {e.p} runs nothing more until it is over.",
-        Activity.STOPPED,
-        ("P", "running", "stopped"),
+        transition=("P", "running", "stopped"),
     ),
     Rule.STOPPED: Explanation(
         "stw",
@@ -51,7 +48,6 @@ RULES = {
             f"No Go code runs but {e.g}'s. Syscalls and C calls carry on, and requests keep "
             "arriving, but timers and the network go unattended."
         ),
-        Activity.STOPPED,
     ),
     Rule.RESTART: Explanation(
         "stw",
@@ -61,8 +57,7 @@ RULES = {
             f"{e.m} polls the network, wakes an M for each P that has work, and puts the "
             "other Ps on the idle list."
         ),
-        Activity.RUNNING,
-        ("P", "stopped", "running"),
+        transition=("P", "stopped", "running"),
     ),
     Rule.HANDSHAKE: Explanation(
         "gc",
@@ -166,14 +161,12 @@ RULES = {
             f"While the collector marks, allocating is debt, and {e.g} owes for {size(e.b)}. "
             "The background workers have no credit to spare, so it pays with its own time."
         ),
-        Activity.GC,
     ),
     Rule.GC_ASSIST_DONE: Explanation(
         "assist",
         "gcAssistAlloc",
         lambda e: f"{e.g} helped for {dur(e.a)}",
         lambda e: "That work buys it the right to allocate some more.",
-        Activity.RUNNING,
     ),
     Rule.GC_DRAIN_QUEUE: Explanation(
         "gc",

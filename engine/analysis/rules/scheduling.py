@@ -11,7 +11,6 @@ from gmp_tui.analysis.rules.base import (
     either,
 )
 from gmp_tui.model.codes import Rule, Wait, WorkerMode
-from gmp_tui.model.frame import Activity
 from gmp_tui.scenario.units import format_duration as dur
 
 SEARCH_ORDER = (
@@ -98,8 +97,7 @@ RULES = {
             f"with a queue of Gs. GOMAXPROCS is {e.a}, so there {either(e.a == 1, 'is', 'are')} "
             f"{count(e.a, 'P')}. Only one is in use until there is more work."
         ),
-        Activity.RUNNING,
-        STARTED,
+        transition=STARTED,
     ),
     Rule.QUIET: Explanation(
         "quiet",
@@ -147,8 +145,7 @@ RULES = {
             f"Its record goes on {e.p}'s free list, for the next go statement. "
             f"{e.m} keeps the P and looks for more work."
         ),
-        Activity.SCHEDULING,
-        ("G", "running", "dead"),
+        transition=("G", "running", "dead"),
     ),
     Rule.READY: Explanation(
         "ready",
@@ -195,9 +192,8 @@ RULES = {
             f"which began {dur(e.b)} ago, so goroutines that keep waking each other cannot hold the P "
             "for ever." + _waited(e)
         ),
-        Activity.RUNNING,
-        STARTED,
-        SEARCH_ORDER[:3],
+        transition=STARTED,
+        tried=SEARCH_ORDER[:3],
     ),
     Rule.RUN_LOCAL: Explanation(
         "run",
@@ -207,9 +203,8 @@ RULES = {
             f"runnext was empty, so {e.p} took the next in its local queue, leaving {e.b}. "
             "That starts a new time slice." + _waited(e)
         ),
-        Activity.RUNNING,
-        STARTED,
-        SEARCH_ORDER[:4],
+        transition=STARTED,
+        tried=SEARCH_ORDER[:4],
     ),
     Rule.RUN_FAIR: Explanation(
         "run",
@@ -220,9 +215,8 @@ RULES = {
             "from the global queue ahead of its own. Otherwise a busy P would starve that queue."
             + _waited(e)
         ),
-        Activity.RUNNING,
-        STARTED,
-        SEARCH_ORDER[:2],
+        transition=STARTED,
+        tried=SEARCH_ORDER[:2],
     ),
     Rule.RUN_GLOBAL: Explanation(
         "run",
@@ -235,9 +229,8 @@ RULES = {
             + "."
             + _waited(e)
         ),
-        Activity.RUNNING,
-        STARTED,
-        SEARCH_ORDER[:5],
+        transition=STARTED,
+        tried=SEARCH_ORDER[:5],
     ),
     Rule.RUN_POLLED: Explanation(
         "run",
@@ -247,9 +240,8 @@ RULES = {
             f"With nothing queued, {e.m} asked the netpoller and got {count(e.b)}. It runs "
             f"one at once. The data for {e.g} had arrived {dur(e.c)} before."
         ),
-        Activity.RUNNING,
-        STARTED,
-        SEARCH_ORDER[:6],
+        transition=STARTED,
+        tried=SEARCH_ORDER[:6],
     ),
     Rule.RUN_STOLEN: Explanation(
         "run",
@@ -263,9 +255,8 @@ RULES = {
             )
             + _waited(e)
         ),
-        Activity.RUNNING,
-        STARTED,
-        SEARCH_ORDER[:7],
+        transition=STARTED,
+        tried=SEARCH_ORDER[:7],
     ),
     Rule.RUN_TIMER: Explanation(
         "run",
@@ -275,26 +266,23 @@ RULES = {
             f"In its last round a thief also fires the due timers of other Ps. P{e.b} had "
             f"not got round to this one, so {e.g} runs on {e.p} instead."
         ),
-        Activity.RUNNING,
-        STARTED,
-        SEARCH_ORDER,
+        transition=STARTED,
+        tried=SEARCH_ORDER,
     ),
     Rule.RUN_WORKER: Explanation(
         "gc",
         "findRunnableGCWorker gcBgMarkWorker findRunnable schedule execute",
         lambda e: f"{e.p} runs {e.g} as {WorkerMode(e.b).name.lower()} mark worker",
         lambda e: f"The collector is marking. {_WORKERS[WorkerMode(e.b)]}",
-        Activity.GC,
-        STARTED,
-        SEARCH_ORDER[:1],
+        transition=STARTED,
+        tried=SEARCH_ORDER[:1],
     ),
     Rule.RUN_LOCKED: Explanation(
         "run",
         "stoplockedm schedule execute",
         lambda e: f"{e.m} runs its locked {e.g} on {e.p}",
         lambda e: f"{e.g} may run only on {e.m}, which had to be woken and given a P." + _waited(e),
-        Activity.RUNNING,
-        STARTED,
+        transition=STARTED,
     ),
     Rule.STEAL: _steal(remote=False),
     Rule.STEAL_REMOTE: _steal(remote=True),
@@ -306,7 +294,6 @@ RULES = {
             f"The only work anywhere is G{e.b} in P{e.a}'s runnext, and P{e.a} may be about "
             f"to run it. {e.m} sleeps 3 µs first, which Linux's timer slack makes much longer."
         ),
-        Activity.SPINNING,
         tried=SEARCH_ORDER,
     ),
     Rule.YIELD: Explanation(
@@ -317,8 +304,7 @@ RULES = {
             f"Gosched puts a goroutine at the back of the global queue, which now holds "
             f"{e.a:,}. Any P may pick it up, and {e.p} looks at its own queue first."
         ),
-        Activity.SCHEDULING,
-        DESCHEDULED,
+        transition=DESCHEDULED,
     ),
     Rule.PREEMPT_REQUEST: Explanation(
         "preempt",
@@ -346,8 +332,7 @@ RULES = {
             )
             + f" It joins the back of the global queue, which now holds {e.b:,}."
         ),
-        Activity.SCHEDULING,
-        DESCHEDULED,
+        transition=DESCHEDULED,
     ),
     Rule.PREEMPT_FOR_STOP: Explanation(
         "preempt",
@@ -357,7 +342,6 @@ RULES = {
             f"{e.g} did not use up its slice, so it waits in {e.p}'s runnext and goes first "
             "when the world restarts."
         ),
-        Activity.SCHEDULING,
-        DESCHEDULED,
+        transition=DESCHEDULED,
     ),
 }

@@ -3,7 +3,6 @@
 from gmp_tui.analysis.rules.base import WOKEN, Explanation, Facts, count, either
 from gmp_tui.analysis.rules.scheduling import SEARCH_ORDER
 from gmp_tui.model.codes import Rule
-from gmp_tui.model.frame import Activity
 from gmp_tui.model.opcodes import Op
 from gmp_tui.scenario.units import format_duration as dur
 
@@ -51,9 +50,8 @@ RULES = {
             f"A spinning M searches the other Ps. At most half as many Ms may spin as there "
             f"are busy Ps; now it is {e.a} against {e.b}."
         ),
-        Activity.SPINNING,
-        ("M", "running", "spinning"),
-        SEARCH_ORDER[:7],
+        transition=("M", "running", "spinning"),
+        tried=SEARCH_ORDER[:7],
     ),
     Rule.SPIN_AGAIN: Explanation(
         "spin",
@@ -63,8 +61,7 @@ RULES = {
             "Work was queued a moment ago by someone who could not wake an M for it. This "
             "last check is what keeps a wake-up from being lost."
         ),
-        Activity.SPINNING,
-        ("M", "running", "spinning"),
+        transition=("M", "running", "spinning"),
     ),
     Rule.P_IDLE: Explanation(
         "idle",
@@ -78,9 +75,8 @@ RULES = {
             )
             + f". It puts {e.p} on the idle list."
         ),
-        Activity.IDLE,
-        P_RELEASED,
-        SEARCH_ORDER,
+        transition=P_RELEASED,
+        tried=SEARCH_ORDER,
     ),
     Rule.M_PARK: Explanation(
         "idle",
@@ -97,8 +93,7 @@ RULES = {
         "startm wakep",
         lambda e: f"{e.m} is woken for {e.p}",
         lambda e: f"{_purpose(e)} {count(e.b, 'P')} still idle.",
-        Activity.WAKING,
-        ("M", "idle", "waking"),
+        transition=("M", "idle", "waking"),
     ),
     Rule.M_CREATE: Explanation(
         "thread",
@@ -108,8 +103,7 @@ RULES = {
             f"{_purpose(e)} No M was idle, so the runtime created it, and now has "
             f"{count(e.b, 'thread')}."
         ),
-        Activity.WAKING,
-        ("M", "none", "waking"),
+        transition=("M", "none", "waking"),
     ),
     Rule.M_EXIT: Explanation(
         "thread",
@@ -130,8 +124,7 @@ RULES = {
             f"Go leaves {e.p} with it and lets sysmon step in if need be."
             + either(e.c, f" Meanwhile {count(e.c)} on {e.p} can only be stolen.")
         ),
-        Activity.SYSCALL,
-        ("G", "running", "syscall"),
+        transition=("G", "running", "syscall"),
     ),
     Rule.RAW_SYSCALL: Explanation(
         "syscall",
@@ -150,8 +143,7 @@ RULES = {
             f"Nobody took the P in the {dur(e.a)} that the call lasted, so {e.g} carries on "
             "without the scheduler."
         ),
-        Activity.RUNNING,
-        RETURNED,
+        transition=RETURNED,
     ),
     Rule.SYSCALL_OLD_P: Explanation(
         "syscall",
@@ -161,16 +153,14 @@ RULES = {
             f"{e.m} lost {e.p} during its {dur(e.a)} call. The P's new thread M{e.b} is now "
             "in a syscall itself, so it can be taken back."
         ),
-        Activity.RUNNING,
-        RETURNED,
+        transition=RETURNED,
     ),
     Rule.SYSCALL_IDLE_P: Explanation(
         "syscall",
         "exitsyscall exitsyscallTryGetP",
         lambda e: f"{e.g} is back and takes the idle {e.p}",
         lambda e: f"{e.m} lost its P during its {dur(e.a)} call. Any idle P will do.",
-        Activity.RUNNING,
-        RETURNED,
+        transition=RETURNED,
     ),
     Rule.SYSCALL_NO_P: Explanation(
         "syscall",
@@ -190,8 +180,7 @@ RULES = {
             f"{e.g} is in a call, and its thread {e.m} is stuck with it. sysmon took {e.p} "
             f"because {_retake_reason(e)}. {e.g} must find a P again when the call returns."
         ),
-        Activity.IDLE,
-        P_RELEASED,
+        transition=P_RELEASED,
     ),
     Rule.RELEASE_P: Explanation(
         "handoff",
@@ -201,8 +190,7 @@ RULES = {
             f"{e.p} is handed on without waiting for sysmon: the call is known to be long, "
             "the P is needed now, or a what-if switch says so."
         ),
-        Activity.IDLE,
-        P_RELEASED,
+        transition=P_RELEASED,
     ),
     Rule.HANDOFF: Explanation(
         "handoff",
@@ -218,8 +206,7 @@ RULES = {
                 f"goes to {e.m}.",
             )
         ),
-        Activity.WAKING,
-        ("P", "idle", "running"),
+        transition=("P", "idle", "running"),
     ),
     Rule.HANDOFF_IDLE: Explanation(
         "handoff",
@@ -229,7 +216,6 @@ RULES = {
             f"{e.p}'s thread is blocked and cannot use it. Nothing is queued, and other Ps "
             "can take new work, so no thread is woken."
         ),
-        Activity.IDLE,
     ),
     Rule.SYSMON_SLEEP: Explanation(
         "sysmon",
@@ -283,8 +269,7 @@ RULES = {
             either(e.a, f"Data arrived for {count(e.a)}.", "It woke for a timer.")
             + either(e.b, "", " No P is idle, so it leaves the work to those that are running.")
         ),
-        Activity.SCHEDULING,
-        ("M", "polling", "running"),
+        transition=("M", "polling", "running"),
     ),
     Rule.POLL_READY: Explanation(
         "netpoll",
@@ -330,8 +315,7 @@ RULES = {
         "stoplockedm",
         lambda e: f"{e.m} sleeps with its locked {e.g}",
         lambda e: f"{e.m} may run nothing but {e.g}, so it gives up any P and waits.",
-        Activity.IDLE,
-        ("M", "running", "locked"),
+        transition=("M", "running", "locked"),
     ),
     Rule.LOCKED_PASS: Explanation(
         "lockthread",
@@ -341,7 +325,6 @@ RULES = {
             f"{e.m} picked {e.g}, which may run only on M{e.a}. It wakes that thread, gives "
             "it its own P, and sleeps."
         ),
-        Activity.WAKING,
-        ("M", "locked", "waking"),
+        transition=("M", "locked", "waking"),
     ),
 }

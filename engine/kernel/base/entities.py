@@ -79,7 +79,7 @@ class Thread(Struct):
     weight: i64
     vruntime: f64
     remaining: i64  # CPU work before it can act, while it is off the core
-    slowdown: f64  # from busy SMT siblings
+    slowdown: i64  # from busy SMT siblings, in fixed point
     since: i64  # on the core or in its queue
 
 
@@ -170,7 +170,10 @@ class Sudog(Struct):
     """A G's place in one channel's queue."""
 
     g: i32
-    pc: i32  # the SEND or RECV op
+    chan: i32
+    sending: flag
+    pc: i32  # where the G goes on after a success
+    closed_pc: i32
     next: i32
     previous: i32
     waitlink: i32  # the same G's next Sudog, in a select

@@ -15,6 +15,8 @@ from gmp_tui.model.codes import Rule, ThreadState
 from gmp_tui.model.settings import MS, US
 
 NICE_0_WEIGHT = 1024
+SPEED_BITS = 16
+FULL_SPEED = 1 << SPEED_BITS
 TICK = 4 * MS  # CONFIG_HZ=250
 DEEP_IDLE = 200 * US
 NOTABLE_WAIT = 50 * US  # shorter waits for a core are mostly sysmon's visits
@@ -141,7 +143,7 @@ def put_on_core(w: World, core: Core, thread: Thread) -> None:
     thread.state = ThreadState.ON_CORE
     thread.has_run = True
     thread.since = w.now + latency
-    thread.slowdown = 1.0
+    thread.slowdown = FULL_SPEED
     if thread.process == OUR_PROCESS:
         count_running(w, 1, -latency)
     post(w, thread_slot(w, thread.id), thread.since + w.costs.thread_switch + thread.remaining)
@@ -168,24 +170,35 @@ def take_off_core(w: World, core: Core, extra_ns: int) -> None:
 def work_ahead(w: World, thread: Thread) -> int:
     """The CPU work that a running thread must still do before it acts."""
     ns = alarm_time(w, thread_slot(w, thread.id)) - max(w.now, thread.since)
-    return ns if thread.slowdown == 1.0 else int(ns / thread.slowdown)
+    if thread.slowdown == FULL_SPEED:
+        return ns
+    return ns // thread.slowdown * FULL_SPEED + ns % thread.slowdown * FULL_SPEED // thread.slowdown
+
+
+def _slowed(thread: Thread, ns: int) -> int:
+    """In two parts, so that no product overflows."""
+    whole, part = ns >> SPEED_BITS, ns & (FULL_SPEED - 1)
+    return whole * thread.slowdown + (part * thread.slowdown >> SPEED_BITS)
+
+
+def set_work_ahead(w: World, thread: Thread, ns: int) -> None:
+    """Like burn, for a thread that may not have reached its core yet."""
+    post(w, thread_slot(w, thread.id), max(w.now, thread.since) + _slowed(thread, ns))
 
 
 def burn(w: World, thread: Thread, ns: int) -> None:
-    """Keep a running thread busy for `ns` of CPU work. Time always moves."""
-    if thread.slowdown != 1.0:
-        ns = int(ns * thread.slowdown)
-    post(w, thread_slot(w, thread.id), max(w.now, thread.since) + max(ns, 1))
+    """Keep the acting thread busy for `ns` of CPU work. Time always moves."""
+    post(w, thread_slot(w, thread.id), w.now + max(_slowed(thread, ns), 1))
 
 
 def _share_physical_core(w: World, core: Core) -> None:
     if w.hardware.threads_per_core == 1:
         return
-    slowdown = max(1.0, busy_siblings(w, core) / w.hardware.smt_throughput)
+    slowdown = max(FULL_SPEED, int(FULL_SPEED * busy_siblings(w, core) / w.hardware.smt_throughput))
     first = first_sibling(w, core)
     for sibling in range(first, first + w.hardware.threads_per_core):
         if w.cores[sibling].current:
             thread = w.ms[w.cores[sibling].current].thread
             ahead = work_ahead(w, thread)
             thread.slowdown = slowdown
-            burn(w, thread, ahead)
+            set_work_ahead(w, thread, ahead)

@@ -15,7 +15,6 @@ from gmp_tui.kernel.cpu.cores import (
     NICE_0_WEIGHT,
     add_load,
     arm_tick,
-    burn,
     dequeue,
     enqueue,
     goes_before,
@@ -25,6 +24,7 @@ from gmp_tui.kernel.cpu.cores import (
     next_in_line,
     put_on_core,
     resched,
+    set_work_ahead,
     take_off_core,
     update_vruntime,
     work_ahead,
@@ -119,7 +119,7 @@ def cut_short(w: World, thread: Thread, ns: int) -> int:
     if skipped <= 0:
         return 0
     if on_core:
-        burn(w, thread, ns)
+        set_work_ahead(w, thread, ns)
     else:
         thread.remaining = ns
     return skipped

@@ -10,14 +10,14 @@ from gmp_tui.kernel.gmp.wake import ready, ready_all
 from gmp_tui.kernel.services.sudogs import end_waits, enqueue_sudog
 from gmp_tui.kernel.services.timers import start_timer
 from gmp_tui.model.codes import Ending, Rule, Wait
-from gmp_tui.model.opcodes import Fallback, Op, Routine
+from gmp_tui.model.opcodes import Fallback, Op
 
 
 def chan_op(w: World, mp: M, gp: G, op: Code) -> None:
     """chansend or chanrecv, blocking."""
     w.owed += w.costs.channel
     if not _try(w, mp, gp, op):
-        enqueue_sudog(w, gp, gp.pc - 1)
+        enqueue_sudog(w, gp, op)
         reason = Wait.CHAN_SEND if op.code == Op.SEND else Wait.CHAN_RECEIVE
         gopark(w, mp, gp, reason, Rule.BLOCK_CHAN, op.subject, w.chans[op.subject].buffered)
 
@@ -43,7 +43,7 @@ def selectgo(w: World, mp: M, gp: G, op: Code) -> None:
         log(w, Rule.SELECT_FALLS, gp, mp, int(timeout == 0))
         return
     for case in range(cases):
-        enqueue_sudog(w, gp, first_case + case)
+        enqueue_sudog(w, gp, w.code[first_case + case])
     if timeout > 0:
         start_timer(w, mp, gp, w.now + timeout)
     gopark(w, mp, gp, Wait.SELECT, Rule.BLOCK_SELECT, cases, timeout)
@@ -60,8 +60,8 @@ def closechan(w: World, mp: M, gp: G, op: Code) -> None:
     woken = w.batch
     while chan.recvq.first or chan.sendq.first:
         sudog = w.sudogs[chan.recvq.first if chan.recvq.first else chan.sendq.first]
-        waiter, case = w.gs[sudog.g], w.code[sudog.pc]
-        waiter.pc = case.first if case.code == Op.RECV else Routine.SEND_ON_CLOSED
+        waiter = w.gs[sudog.g]
+        waiter.pc = sudog.closed_pc
         end_waits(w, waiter)
         push_front(woken, waiter)
     log(w, Rule.CHAN_CLOSE, gp, mp, op.subject, woken.size)
@@ -99,6 +99,6 @@ def _try(w: World, mp: M, gp: G, op: Code) -> bool:
 def _complete_first(w: World, mp: M, queue: WaitQueue) -> None:
     sudog = w.sudogs[queue.first]
     peer = w.gs[sudog.g]
-    peer.pc = w.code[sudog.pc].target
+    peer.pc = sudog.pc
     end_waits(w, peer)
     ready(w, mp, peer)

@@ -1,27 +1,30 @@
 """The queues in which Gs wait on channels. A G in a select is in several at once."""
 
-from gmp_tui.kernel.base.entities import G, WaitQueue
+from gmp_tui.kernel.base.entities import G, Sudog, WaitQueue
 from gmp_tui.kernel.base.state import Code, World, extend
 from gmp_tui.kernel.gmp.timerheap import remove_timer
-from gmp_tui.model.opcodes import Op
+from gmp_tui.model.opcodes import Op, Routine
 
 
-def queue_of(w: World, op: Code) -> WaitQueue:
-    chan = w.chans[op.subject]
-    return chan.sendq if op.code == Op.SEND else chan.recvq
+def queue_of(w: World, sudog: Sudog) -> WaitQueue:
+    chan = w.chans[sudog.chan]
+    return chan.sendq if sudog.sending else chan.recvq
 
 
-def enqueue_sudog(w: World, gp: G, pc: int) -> None:
-    """Queue a G for the send or receive at `pc`."""
+def enqueue_sudog(w: World, gp: G, op: Code) -> None:
+    """Queue a G for a send or a receive."""
     sudog_id = w.free_sudog
     if sudog_id:
         w.free_sudog = w.sudogs[sudog_id].waitlink
     else:
         sudog_id = extend(w, w.sudogs)
-    queue = queue_of(w, w.code[pc])
     sudog = w.sudogs[sudog_id]
     sudog.g = gp.id
-    sudog.pc = pc
+    sudog.chan = op.subject
+    sudog.sending = op.code == Op.SEND
+    sudog.pc = op.target
+    sudog.closed_pc = Routine.SEND_ON_CLOSED if sudog.sending else op.first
+    queue = queue_of(w, sudog)
     sudog.next = 0
     sudog.previous = queue.last
     sudog.waitlink = gp.waiting
@@ -38,7 +41,7 @@ def end_waits(w: World, gp: G) -> None:
     while gp.waiting:
         sudog_id = gp.waiting
         sudog = w.sudogs[sudog_id]
-        queue = queue_of(w, w.code[sudog.pc])
+        queue = queue_of(w, sudog)
         if sudog.previous:
             w.sudogs[sudog.previous].next = sudog.next
         else:
