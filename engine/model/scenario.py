@@ -36,6 +36,24 @@ class Injection:
 
 
 @dataclass(frozen=True)
+class Stop:
+    """The first match of a breakpoint after the previous stop."""
+
+    at: str
+    say: str  # empty for a point on the way to the next stop, where the app does not pause
+    place: str  # file and line, for an error in `at`
+
+
+@dataclass(frozen=True)
+class Lesson:
+    order: int = 0
+    topic: str = ""
+    claim: str = ""
+    to_try: str = ""
+    stops: tuple[Stop, ...] = ()
+
+
+@dataclass(frozen=True)
 class Scenario:
     functions: Mapping[str, Function]
     name: str = "scenario"  # the file's stem
@@ -54,4 +72,5 @@ class Scenario:
     channels: Mapping[str, int] = field(default_factory=dict)
     loads: tuple[Load, ...] = ()
     injections: tuple[Injection, ...] = ()
+    lesson: Lesson = field(default_factory=Lesson)
     overrides: Mapping[str, object] = field(default_factory=dict)  # what `--set` laid over `source`

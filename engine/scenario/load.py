@@ -3,8 +3,11 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 import gmp_tui.scenarios
 from gmp_tui.model.releases import RELEASES, default_gomaxprocs
@@ -16,6 +19,7 @@ from gmp_tui.scenario import arguments, checks
 from gmp_tui.scenario.changes import read_changes, written_changes
 from gmp_tui.scenario.document import Node, clean, fold, parse, read_text
 from gmp_tui.scenario.errors import BadValue, ScenarioError, quote, suggest
+from gmp_tui.scenario.lesson import read_lesson
 from gmp_tui.scenario.overrides import apply_override, parse_overrides
 from gmp_tui.scenario.params import Params, as_text
 from gmp_tui.scenario.parser import Scope, parse_function
@@ -30,7 +34,7 @@ MAX_SEED = (1 << 63) - 1
 MAX_CAPACITY = 1_000_000_000
 MAX_LOADS = 64
 
-_KEYS = (*TOP_LEVEL, *SECTIONS, "params", "chan", "load", "at", "func")
+_KEYS = (*TOP_LEVEL, *SECTIONS, "params", "chan", "load", "at", "func", "lesson")
 _AT_COUNTS = {
     "after_events": (0, arguments.MAX_COUNT),
     "copies": (1, MAX_GOROUTINES),
@@ -40,7 +44,8 @@ _AT_KEYS = ("time", "do", "set", *_AT_COUNTS)
 
 
 def bundled() -> list[Path]:
-    return sorted(Path(gmp_tui.scenarios.__file__).parent.glob("*.toml"))
+    """The lessons, in teaching order."""
+    return sorted(_bundled_files(), key=_teaching_order)
 
 
 def load(
@@ -97,12 +102,21 @@ def injection(
     return _injection(Node.loose(table, ""), scenario, scope)
 
 
+def _bundled_files() -> list[Path]:
+    return sorted(Path(gmp_tui.scenarios.__file__).parent.glob("*.toml"))
+
+
+@cache
+def _teaching_order(path: Path) -> int:
+    return int(tomli.loads(read_text(path))["lesson"]["order"])
+
+
 def _find(path: Path) -> Path:
     if os.path.exists(path) and not os.path.isdir(path):
         return path
     if os.path.isfile(completed := f"{path}.toml"):
         return Path(completed)
-    known = {file.stem: file for file in bundled()}
+    known = {file.stem: file for file in _bundled_files()}
     name = path.name.lower().removesuffix(".toml")
     if name in known and str(path.parent) in (".", "scenarios"):
         return known[name]
@@ -143,6 +157,7 @@ def _read(root: Node, path: str) -> Scenario:
         params=params.values,
         channels=channels,
         loads=tuple(_load(table, scope) for table in load_tables),
+        lesson=read_lesson(part("lesson", {})),
         **sections,
     )
     tables = part("at", []).tables()

@@ -35,12 +35,15 @@ class Place:
     line: int = 0  # 0 outside a file
     breaks: tuple[int, ...] = ()  # offsets into a string value at which the file starts a line
 
+    def __str__(self) -> str:
+        return f"{self.origin}:{self.line}" if self.line else self.origin
+
     def line_at(self, offset: int) -> int:
         return self.line + bisect_right(self.breaks, offset)
 
     def error(self, cause: str, offset: int | None = None) -> ScenarioError:
         line = self.line if offset is None else self.line_at(offset)
-        where = f"{self.origin}:{line}" if line else self.origin
+        where = str(Place(self.origin, line))
         return ScenarioError(f"{where}: {cause}" if where else cause)
 
 

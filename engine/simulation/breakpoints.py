@@ -54,6 +54,17 @@ def parse_breakpoint(text: str, scenario: Scenario) -> Breakpoint:
         raise ScenarioError(str(error)) from None
 
 
+def lesson_breakpoints(scenario: Scenario) -> tuple[Breakpoint, ...]:
+    """One for each of the lesson's stops."""
+    found = []
+    for stop in scenario.lesson.stops:
+        try:
+            found.append(parse_breakpoint(stop.at, scenario))
+        except ScenarioError as error:
+            raise ScenarioError(f"{stop.place}: lesson.stop.at: {error}") from None
+    return tuple(found)
+
+
 def _rules(word: str) -> frozenset[Rule]:
     word = word.removeprefix("runtime.").replace("-", "")
     if word in _GAUGES:

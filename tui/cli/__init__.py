@@ -11,6 +11,7 @@ INTERRUPTED = 130
 BROKEN_PIPE = 141
 
 COMMANDS = {
+    "list": "list the bundled lessons, in teaching order",
     "run": "simulate a scenario to its end and print the result",
     "export": "write a scenario as a Go program",
     "verify": "run scenarios in real Go too, and compare the figures",
