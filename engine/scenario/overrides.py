@@ -43,7 +43,7 @@ def apply_override(document: MutableMapping[str, Any], name: str, value: object)
         if is_new and not added:
             added = tuple(path)
         if not steps and not isinstance(holder, list):
-            holder[key] = _typed(value)
+            holder[key] = typed(value)
             return added or tuple(path)
         if is_new and isinstance(holder, list):
             holder.append({})
@@ -91,12 +91,12 @@ def _key(holder: Any, step: str, path: list[str | int]) -> str | int:
     return matches[0] if matches else fold(step)
 
 
-def _typed(value: object) -> object:
+def typed(value: object) -> object:
     """Text from a command line as a file would hold it, where that loses nothing."""
     if isinstance(value, Enum):
         return value.name.lower()
     if isinstance(value, tuple | list):
-        return [_typed(item) for item in value]
+        return [typed(item) for item in value]
     if isinstance(value, str) and "\n" not in value:
         with suppress(ValueError, RecursionError):
             parsed = tomli.loads(f"value = {value}")["value"]

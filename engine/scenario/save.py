@@ -77,7 +77,7 @@ def _table(injection: Injection) -> dict[str, object]:
     return table
 
 
-def save(path: str | os.PathLike[str], text: str, overwrite: bool = False) -> None:
+def save(path: str | os.PathLike[str], text: str | Iterable[str], overwrite: bool = False) -> None:
     """Write all of the text or none of it. Without `overwrite`, an existing file is an error."""
     target = Path(os.path.realpath(os.path.expanduser(path)))
     draft = target.parent / f".gmp-tui-{secrets.token_hex(8)}"
@@ -86,7 +86,7 @@ def save(path: str | os.PathLike[str], text: str, overwrite: bool = False) -> No
             raise ScenarioError(f"{path}: this is not a regular file; choose another name")
         try:
             with draft.open("x", encoding="utf-8") as file:
-                file.write(text)
+                file.writelines([text] if isinstance(text, str) else text)
                 file.flush()
                 os.fsync(file.fileno())
             if not overwrite:

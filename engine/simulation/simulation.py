@@ -2,11 +2,12 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from gmp_tui.analysis.rules.machine import ENDINGS
-from gmp_tui.kernel.base.state import LOG_ROWS, MAX_WATCHES, NEVER, Record, World
+from gmp_tui.kernel.base.state import MAX_WATCHES, NEVER, World
+from gmp_tui.model.audit import Audit
 from gmp_tui.model.codes import Ending
 from gmp_tui.model.frame import Event, Frame
 from gmp_tui.model.program import Program
@@ -15,6 +16,7 @@ from gmp_tui.model.settings import MS, SECOND
 from gmp_tui.native import kernel
 from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.scenario.load import injection, load
+from gmp_tui.simulation.audit import audit
 from gmp_tui.simulation.breakpoints import Breakpoint
 from gmp_tui.simulation.history import History
 from gmp_tui.simulation.observe import Observer, events
@@ -103,14 +105,25 @@ class Simulation:
 
     def run(self, on_compile: Callable[[], None] | None = None) -> Self:
         """Go to the end, keeping no history. A long first run compiles the engine, once."""
+        for _ in self.batches(on_compile):
+            pass
+        return self
+
+    def batches(
+        self,
+        on_compile: Callable[[], None] | None = None,
+        until_ns: int = NEVER,
+        steps: int = NEVER,
+    ) -> Iterator[None]:
+        """`run`, up to the first step at or after a time. It yields at least every `steps`."""
         deadline = self._runner.wall_ns + PATIENCE
-        while not self.finished:
+        while not self.finished and self.now_ns < until_ns:
             if self._runner.wall_ns > deadline and not (self._interpreted or kernel.is_compiled()):
                 if on_compile:
                     on_compile()
                 kernel.compile_now()
-            self._batch(NEVER, NEVER)
-        return self
+            self._batch(self.position + steps, until_ns)
+            yield
 
     def step(self, n: int = 1) -> Self:
         return self.seek(self.position + n)
@@ -222,11 +235,17 @@ class Simulation:
 
     def records(self, first: int = 0) -> "NDArray[Any]":
         """The rows that the log keeps from `first` on, oldest first, as a numpy copy."""
-        import numpy as np
+        return self._runner.records(first)
 
-        ring = np.ctypeslib.as_array(self.world.log.rows, (LOG_ROWS,)).view("V64")
-        rows = np.arange(max(first, self.log_length - LOG_ROWS, 0), self.log_length)
-        return ring.take(rows, mode="wrap").view(np.dtype(Record))
+    def audit(
+        self,
+        goid: int = 0,
+        on_rows: Callable[["NDArray[Any]"], None] | None = None,
+        cancelled: Cancelled = _never,
+    ) -> Audit:
+        """Where time went up to this step, found by a replay. `on_rows` is shown the whole log."""
+        injections = (*self.scenario.injections, *self.injections)
+        return audit(self.scenario, injections, self.position, goid, on_rows, cancelled)
 
     def spans(self) -> dict[str, SpanSummary]:
         return span_summaries(self.world, self.program)

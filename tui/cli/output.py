@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from gmp_tui.scenario.errors import ScenarioError, printable
@@ -24,12 +24,12 @@ def check_output(args: argparse.Namespace) -> None:
         raise ScenarioError(f"{args.output}: its folder is missing or read-only")
 
 
-def write_output(args: argparse.Namespace, text: str) -> None:
+def write_output(args: argparse.Namespace, text: str | Iterable[str]) -> None:
     from gmp_tui.scenario.save import save
 
     if args.output in (None, "-"):
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-        sys.stdout.write(text)
+        sys.stdout.writelines([text] if isinstance(text, str) else text)
     else:
         save(args.output, text, overwrite=args.force)
 
