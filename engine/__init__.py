@@ -1,18 +1,28 @@
 """A model of the Go scheduler: `Simulation.load("steal").run().to_dict()`."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gmp_tui.batch.compare import compare
+    from gmp_tui.batch.sweep import Sweep, sweep
     from gmp_tui.scenario.errors import ScenarioError
     from gmp_tui.simulation.simulation import LimitError, Simulation
 
-__all__ = ["LimitError", "ScenarioError", "Simulation"]
+__all__ = ["LimitError", "ScenarioError", "Simulation", "Sweep", "compare", "sweep"]
+
+_HOMES = {
+    "LimitError": "simulation.simulation",
+    "ScenarioError": "scenario.errors",
+    "Simulation": "simulation.simulation",
+    "Sweep": "batch.sweep",
+    "compare": "batch.compare",
+    "sweep": "batch.sweep",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import the engine on first use, so that `gmp-tui --help` does not wait for it."""
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from gmp_tui.simulation import simulation
-
-    return getattr(simulation, name)
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

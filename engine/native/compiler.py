@@ -32,7 +32,7 @@ HOT_PATH = frozenset(
     enqueue_sudog end_waits queue_of gopark dropg gosched deschedule ready unpark wakep
     schedule find_runnable run_found execute take_runnext runqget runqput ring_push ring_pop
     ring_at globrunqput newproc newproc1 gfget gfput gdestroy tell_parent displaced_by_next
-    pidleget_spinning pidleget globrunqget
+    pidleget_spinning pidleget globrunqget _join_global record_sample
     """.split()
 )
 

@@ -13,7 +13,7 @@ from gmp_tui.model.settings import MAX_GOROUTINES
 from gmp_tui.scenario.changes import apply_changes
 from gmp_tui.scenario.compile import extended, function_number
 from gmp_tui.simulation.memory import Memory
-from gmp_tui.simulation.setup import add_neighbours, configure, link
+from gmp_tui.simulation.setup import add_neighbours, configure, link, reserve_goroutines
 
 
 @dataclasses.dataclass(frozen=True)
@@ -101,4 +101,4 @@ def _queue(memory: Memory, batches: list[tuple[int, int, int]]) -> None:
     wanted = sum(count for _, _, count in batches)
     w.injection.too_many = w.sched.goroutines + wanted > MAX_GOROUTINES
     if not w.injection.too_many:
-        memory.reserve("gs", w.gs.used + wanted)
+        reserve_goroutines(memory, wanted)

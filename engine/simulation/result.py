@@ -9,12 +9,14 @@ from typing import Any
 from gmp_tui.analysis.rules.machine import ENDINGS
 from gmp_tui.kernel.base.hardware import OUR_PROCESS
 from gmp_tui.kernel.base.spans import bucket_range
-from gmp_tui.kernel.base.state import Span, World
+from gmp_tui.kernel.base.state import NEVER, Span, World
 from gmp_tui.kernel.gmp.procs import idle_time
-from gmp_tui.model.codes import Ending
+from gmp_tui.kernel.services.pacer import heap_goal
+from gmp_tui.kernel.step.watch import read_gauge
+from gmp_tui.model.codes import Ending, Gauge
 from gmp_tui.model.program import Program
 from gmp_tui.model.scenario import Scenario
-from gmp_tui.model.settings import Policy
+from gmp_tui.model.settings import SECOND, Policy
 from gmp_tui.scenario.changes import written_changes
 
 
@@ -26,7 +28,9 @@ class SpanSummary:
     p90_ns: int
     p99_ns: int
     p999_ns: int
+    p9999_ns: int
     max_ns: int
+    per_second: float
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,8 @@ class Result:
     remote_share: float | None
     loads: list[LoadSummary]
     spans: dict[str, SpanSummary]
+    sched_latency: SpanSummary
+    metrics: dict[str, Any]
     output: list[str]
     engine: dict[str, int]
 
@@ -78,6 +84,7 @@ def summarise(w: World, scenario: Scenario, program: Program, wall_ns: int) -> R
     """A run that has not ended counts as stopped."""
     outcome, message, _ = ENDINGS[Ending(w.ending or Ending.TIME_UP)]
     loads = [w.loads[number] for number in range(1, w.loads.used)]
+    latency = _summary(w.sched_latency, w.now)
     return Result(
         outcome=outcome,
         message=message,
@@ -106,9 +113,36 @@ def summarise(w: World, scenario: Scenario, program: Program, wall_ns: int) -> R
             for load in loads
         ],
         spans=span_summaries(w, program),
+        sched_latency=latency,
+        metrics=runtime_metrics(w, latency),
         output=output_lines(w, program, 0),
         engine={"events": w.events, "steps": w.step, "wall_ns": wall_ns},
     )
+
+
+def runtime_metrics(w: World, latency: SpanSummary) -> dict[str, Any]:
+    """Under the names and in the units of Go's runtime/metrics."""
+    percentiles = {
+        name.removesuffix("_ns"): ns / SECOND
+        for name, ns in vars(latency).items()
+        if name.endswith("_ns")
+    }
+    goal = heap_goal(w)
+    return {
+        "/sched/gomaxprocs:threads": w.sched.gomaxprocs,
+        "/sched/threads/total:threads": w.sched.mcount,
+        "/sched/goroutines:goroutines": w.sched.goroutines,
+        "/sched/goroutines-created:goroutines": w.sched.created,
+        "/sched/goroutines/runnable:goroutines": read_gauge(w, Gauge.RUNNABLE),
+        "/sched/goroutines/not-in-go:goroutines": w.sched.nmsyscall,
+        "/sched/latencies:seconds": percentiles,
+        "/cpu/classes/idle:cpu-seconds": idle_time(w) / SECOND,
+        "/gc/cycles/total:gc-cycles": w.gc.finished,
+        "/gc/heap/goal:bytes": None if goal == NEVER else goal,
+        "/gc/heap/live:bytes": w.gc.pacer.heap_marked,
+        "/gc/stack/starting-size:bytes": w.gc.pacer.starting_stack,
+        "/memory/classes/heap/stacks:bytes": w.gc.pacer.stack_bytes,
+    }
 
 
 def what_ifs(policy: Policy) -> tuple[str, ...]:
@@ -146,7 +180,7 @@ def output_lines(w: World, program: Program, first: int) -> list[str]:
 
 
 def span_summaries(w: World, program: Program) -> dict[str, SpanSummary]:
-    return {name: _summary(w.spans[number]) for number, name in enumerate(program.spans)}
+    return {name: _summary(w.spans[number], w.now) for number, name in enumerate(program.spans)}
 
 
 def histogram(span: Span) -> list[tuple[int, int]]:
@@ -158,15 +192,16 @@ def _counts(span: Span) -> list[int]:
     return list(memoryview(span.buckets).cast("B").cast("q"))  # type: ignore[arg-type]
 
 
-def _summary(span: Span) -> SpanSummary:
+def _summary(span: Span, elapsed_ns: int) -> SpanSummary:
     if not span.count:
-        return SpanSummary(0, 0, 0, 0, 0, 0, 0)
+        return SpanSummary(0, 0, 0, 0, 0, 0, 0, 0, 0.0)
     cumulative = list(itertools.accumulate(_counts(span)))
 
-    def percentile(per_mille: int) -> int:
-        rank = -(-span.count * per_mille // 1000)
+    def percentile(per_myriad: int) -> int:
+        rank = -(-span.count * per_myriad // 10_000)
         least, most = bucket_range(bisect_left(cumulative, rank))
         return (max(least, span.least) + min(most, span.most)) // 2
 
-    p50, p90, p99, p999 = map(percentile, (500, 900, 990, 999))
-    return SpanSummary(span.count, round(span.total / span.count), p50, p90, p99, p999, span.most)
+    p50, p90, p99, p999, p9999 = map(percentile, (5000, 9000, 9900, 9990, 9999))
+    mean, rate = round(span.total / span.count), span.count * SECOND / max(elapsed_ns, 1)
+    return SpanSummary(span.count, mean, p50, p90, p99, p999, p9999, span.most, rate)

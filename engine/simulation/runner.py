@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
-from gmp_tui.kernel.base.state import NEVER
+from gmp_tui.kernel.base.state import LOG_ROWS, NEVER, Record
 from gmp_tui.kernel.step.loop import advance
 from gmp_tui.kernel.step.watch import condition_holds
 from gmp_tui.model.codes import Halt, Rule
@@ -15,15 +16,20 @@ from gmp_tui.simulation.history import Checkpoint
 from gmp_tui.simulation.injections import Context, apply, in_order
 from gmp_tui.simulation.setup import build_world
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
 # Either is a few milliseconds, after which Ctrl+C and key presses get their turn.
 COMPILED_BATCH = 100_000
 INTERPRETED_BATCH = 200
 
 
 class Runner:
-    def __init__(self, scenario: Scenario, interpreted: bool) -> None:
+    def __init__(
+        self, scenario: Scenario, interpreted: bool = False, audited: bool = False
+    ) -> None:
         self.context = Context(scenario, compile_scenario(scenario))
-        self.memory = build_world(scenario, self.context.program)
+        self.memory = build_world(scenario, self.context.program, audited)
         self.world = self.memory.world
         self.wall_ns = 0
         self._interpreted = interpreted
@@ -61,6 +67,18 @@ class Runner:
     def hit(self) -> Breakpoint | None:
         control = self.world.control
         return self._watched[control.hit_watch] if control.hit_step else None
+
+    def records(self, first: int) -> "NDArray[Any]":
+        import numpy as np
+
+        w = self.world
+        ring = np.ctypeslib.as_array(w.log.rows, (LOG_ROWS,)).view("V64")
+        rows = np.arange(max(first, w.logged - LOG_ROWS, 0), w.logged)
+        return ring.take(rows, mode="wrap").view(np.dtype(Record))
+
+    def close_books(self) -> None:
+        self.world.books.closing = True
+        (compiled() or advance)(self.world)
 
     def run_batch(self, last_step: int = NEVER, until: int = NEVER) -> None:
         """Make at least one step, and stop just after one."""

@@ -1,15 +1,16 @@
 """Writes a scenario's machine, settings and program into a World."""
 
 from gmp_tui.kernel.base.agenda import END_SLOT, FIRST_CORE_SLOT, post
+from gmp_tui.kernel.base.books import FREEZES
 from gmp_tui.kernel.base.hardware import OUR_PROCESS
-from gmp_tui.kernel.base.state import LOG_ROWS, NEVER, World
+from gmp_tui.kernel.base.state import LOG_ROWS, NEVER, SPAN_BUCKETS, World
 from gmp_tui.kernel.cpu.neighbours import start_neighbour
 from gmp_tui.kernel.cpu.quota import set_quota
 from gmp_tui.kernel.step.boot import schedinit
 from gmp_tui.kernel.step.interp import OPS_PER_EVENT
 from gmp_tui.model.codes import PStatus
 from gmp_tui.model.layout import fill
-from gmp_tui.model.opcodes import Instruction, Op
+from gmp_tui.model.opcodes import Func, Instruction, Op
 from gmp_tui.model.program import Program
 from gmp_tui.model.releases import RELEASES, default_gomaxprocs
 from gmp_tui.model.scenario import Scenario
@@ -22,6 +23,8 @@ LINUX_BASE_SLICE = 700 * US
 # The most rows that one event adds. Restarting the world can start a thread for every P.
 _HEADROOM = {
     "gs": 8,
+    "ledgers": 8,
+    "copies": OPS_PER_EVENT,
     "ms": MAX_PS + 8,
     "slots": MAX_PS + 8,
     "agenda": MAX_PS + 8,
@@ -31,7 +34,7 @@ _HEADROOM = {
 }
 
 
-def build_world(scenario: Scenario, program: Program) -> Memory:
+def build_world(scenario: Scenario, program: Program, audited: bool) -> Memory:
     memory = Memory()
     w = memory.world
     for name, rows in _HEADROOM.items():
@@ -39,6 +42,11 @@ def build_world(scenario: Scenario, program: Program) -> Memory:
     for name in ("gs", "ms", "sudogs", "cells", "loads"):
         memory.use(name, 1)  # the nil row
     memory.reserve("log", LOG_ROWS)
+    w.books.on = audited
+    if audited:
+        memory.use("ledgers", 1)
+        memory.use("copies", 1)
+        memory.use("freezes", FREEZES)
     w.ms[0].number = w.ms[0].thread.core = -1
     w.seed = scenario.seed % NEVER
     w.control.injection_time = NEVER
@@ -59,7 +67,7 @@ def build_world(scenario: Scenario, program: Program) -> Memory:
     gomaxprocs = scenario.runtime.gomaxprocs or w.limits.default_gomaxprocs
     w.limits.custom_gomaxprocs = scenario.runtime.gomaxprocs != 0
     _allow_ps(memory, gomaxprocs)
-    memory.reserve("gs", gomaxprocs + len(scenario.loads) + 8)
+    reserve_goroutines(memory, gomaxprocs + len(scenario.loads) + len(Func))
     schedinit(w, gomaxprocs, function_number(program, "main"), scenario.heap.live)
     add_neighbours(memory, scenario.machine, scenario.machine.neighbour)
     memory.make_room()
@@ -125,6 +133,17 @@ def link(memory: Memory, program: Program) -> None:
     memory.use("chans", len(program.channels))
     memory.use("locks", len(program.locks))
     memory.use("spans", len(program.spans))
+    if w.books.on:
+        memory.use("function_parts", len(program.functions))
+        memory.use("slowest", len(program.spans))
+        memory.use("bucket_parts", len(program.spans) * SPAN_BUCKETS)
+
+
+def reserve_goroutines(memory: Memory, count: int) -> None:
+    """For creating more at once than a table's headroom allows."""
+    w = memory.world
+    for name in ("gs", "ledgers") if w.books.on else ("gs",):
+        memory.reserve(name, w.gs.used + count)
 
 
 def _allow_ps(memory: Memory, count: int) -> None:

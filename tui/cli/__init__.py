@@ -13,6 +13,8 @@ BROKEN_PIPE = 141
 COMMANDS = {
     "list": "list the bundled lessons, in teaching order",
     "run": "simulate a scenario to its end and print the result",
+    "compare": "run the same work under two settings, and tell differences from noise",
+    "sweep": "run a scenario over a grid of settings, and find the best or the knee",
     "export": "write a scenario as a Go program",
     "verify": "run scenarios in real Go too, and compare the figures",
     "calibrate": "measure this host's costs with real Go, and write a profile",

@@ -1,11 +1,14 @@
 """Latency histograms: 128 buckets to each doubling, so the middle of one is within 0.4%."""
 
-from gmp_tui.kernel.base.state import Span
+from gmp_tui.kernel.base.entities import G
+from gmp_tui.kernel.base.ledger import end_sample
+from gmp_tui.kernel.base.state import Span, World
 
 SUB_BUCKETS = 128
 
 
-def record_sample(span: Span, ns: int) -> None:
+def record_sample(span: Span, ns: int) -> int:
+    """Return its bucket."""
     span.least = min(span.least, ns) if span.count else ns
     span.most = max(span.most, ns)
     span.count += 1
@@ -15,7 +18,17 @@ def record_sample(span: Span, ns: int) -> None:
         shift += 4
     while ns >> shift >= 2 * SUB_BUCKETS:
         shift += 1
-    span.buckets[shift * SUB_BUCKETS + (ns >> shift)] += 1
+    bucket = shift * SUB_BUCKETS + (ns >> shift)
+    span.buckets[bucket] += 1
+    return bucket
+
+
+def end_span(w: World, gp: G, number: int) -> None:
+    """Record the time since the start that is in the G's local."""
+    span, ns = w.spans[number], w.now - gp.local
+    bucket = record_sample(span, ns)
+    if w.books.on:
+        end_sample(w, gp, number, bucket, ns == span.most)
 
 
 def bucket_range(bucket: int) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from typing import Annotated, TypeVar
 
+from gmp_tui.kernel.base.books import Books, Freeze, Ledger, Parts
 from gmp_tui.kernel.base.entities import Cell, Chan, G, GQueue, Lock, M, P, Ring, Semaphore, Sudog
 from gmp_tui.kernel.base.hardware import Core, Hardware, Node, Process
 from gmp_tui.model.codes import Halt, Rule, Wait
@@ -320,6 +321,12 @@ class World(Struct):
     output: Table[Line]
     batches: Table[Batch]
     log: Table[Record]
+    ledgers: Table[Ledger]  # one for each G; this table and the next five are empty unless audited
+    copies: Table[Ledger]
+    slowest: Table[Ledger]  # for each span
+    function_parts: Table[Parts]
+    bucket_parts: Table[Parts]  # for each bucket of each span
+    freezes: Table[Freeze]
     control: Control
 
     now: i64
@@ -349,8 +356,10 @@ class World(Struct):
     sysmon: Sysmon
     gc: Collector
     injection: Injection
+    books: Books
     sched: Sched
     select_order: Annotated[Array[u8], MAX_SELECT_CASES + 1]
+    sched_latency: Span
 
 
 def extend(w: World, table: Table[Row]) -> int:

@@ -7,6 +7,7 @@ changes threads only in an event of its own or when its thread blocks, never und
 from gmp_tui.kernel.base.agenda import FIRST_CORE_SLOT, alarm_time, cancel, post, thread_slot
 from gmp_tui.kernel.base.entities import Thread
 from gmp_tui.kernel.base.hardware import LOCAL_DISTANCE, OUR_PROCESS, Core
+from gmp_tui.kernel.base.ledger import account_core
 from gmp_tui.kernel.base.log import log_m
 from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.cpu.placement import busy_siblings, distance, first_sibling
@@ -86,6 +87,8 @@ def enqueue(w: World, core: Core, thread: Thread) -> None:
     w.hardware.queued += 1
     thread.state = ThreadState.QUEUED
     thread.since = w.now
+    if w.books.on:
+        account_core(w, w.gs[w.ms[thread.id].curg], True)
     arm_tick(w, core)
 
 
@@ -142,6 +145,8 @@ def put_on_core(w: World, core: Core, thread: Thread) -> None:
     core.charged = w.now + latency
     thread.state = ThreadState.ON_CORE
     thread.has_run = True
+    if w.books.on:
+        account_core(w, w.gs[w.ms[thread.id].curg], False)
     thread.since = w.now + latency
     thread.slowdown = FULL_SPEED
     if thread.process == OUR_PROCESS:

@@ -9,6 +9,7 @@ from gmp_tui.kernel.base.agenda import (
 )
 from gmp_tui.kernel.base.entities import M, Thread
 from gmp_tui.kernel.base.hardware import ANY_NODE, OUR_PROCESS, Core
+from gmp_tui.kernel.base.ledger import note_freeze
 from gmp_tui.kernel.base.log import log_m
 from gmp_tui.kernel.base.state import NEVER, World, extend
 from gmp_tui.kernel.cpu.cores import (
@@ -160,6 +161,8 @@ def quota_event(w: World) -> None:
         quota.throttled_periods += 1
     if exhausted != quota.throttled:
         quota.throttled = exhausted
+        if w.books.on:
+            note_freeze(w)
         if exhausted:
             quota.throttled_since = w.now
             wait = quota.period_end - w.now

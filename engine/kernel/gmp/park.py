@@ -19,8 +19,8 @@ def dropg(w: World, mp: M) -> None:
 
 
 def gopark(w: World, mp: M, gp: G, reason: int, rule: int, b: int = 0, c: int = 0) -> None:
-    casgstatus(w, gp, GStatus.RUNNING, GStatus.WAITING)
     gp.wait_reason = reason
+    casgstatus(w, gp, GStatus.RUNNING, GStatus.WAITING)
     if is_user(gp):
         w.sched.waiting[reason] += 1
     log(w, rule, gp, mp, reason, b, c)

@@ -1,9 +1,11 @@
 """Run queues: each P's runnext slot and ring, and the global queue."""
 
 from gmp_tui.kernel.base.entities import G, GQueue, P
-from gmp_tui.kernel.base.lists import pop, push_back
+from gmp_tui.kernel.base.ledger import account
+from gmp_tui.kernel.base.lists import pop, push_back, push_front
 from gmp_tui.kernel.base.log import log_on
 from gmp_tui.kernel.base.state import World
+from gmp_tui.model.audit import Part
 from gmp_tui.model.codes import Rule
 from gmp_tui.model.settings import MAX_RING, Overflow, QueueOrder
 
@@ -32,6 +34,8 @@ def ring_push(w: World, pp: P, gp: G) -> None:
     w.rings[pp.id].slots[(pp.runq_head + pp.runq_size) & RING_MASK] = gp.id
     pp.runq_size += 1
     w.sched.in_rings += 1
+    if w.books.on:
+        account(w, gp, Part.LOCAL_QUEUE)
 
 
 def ring_pop(w: World, pp: P, newest: bool) -> G:
@@ -58,9 +62,21 @@ def runqget(w: World, pp: P) -> G:
     return ring_pop(w, pp, w.policy.local_order == QueueOrder.LIFO)
 
 
+def _join_global(w: World, gp: G) -> None:
+    push_back(w, w.sched.runq, gp)
+    if w.books.on:
+        account(w, gp, Part.GLOBAL_QUEUE)
+
+
+def globrunqputhead(w: World, gp: G) -> None:
+    push_front(w.sched.runq, gp)
+    if w.books.on:
+        account(w, gp, Part.GLOBAL_QUEUE)
+
+
 def globrunqput(w: World, gp: G) -> None:
     lock_sched(w)
-    push_back(w, w.sched.runq, gp)
+    _join_global(w, gp)
 
 
 def globrunqputbatch(w: World, batch: GQueue, count: int) -> None:
@@ -68,7 +84,7 @@ def globrunqputbatch(w: World, batch: GQueue, count: int) -> None:
     if count:
         lock_sched(w)
     for _ in range(count):
-        push_back(w, w.sched.runq, pop(w, batch))
+        _join_global(w, pop(w, batch))
 
 
 def runqput(w: World, pp: P, gp: G, as_next: bool) -> None:
@@ -94,12 +110,12 @@ def runqputslow(w: World, pp: P, gp: G) -> None:
     count = 0 if w.policy.overflow == Overflow.ONE else pp.runq_size // 2
     if w.policy.overflow == Overflow.NEWEST_HALF:
         for offset in range(pp.runq_size - count, pp.runq_size):
-            push_back(w, w.sched.runq, ring_at(w, pp, offset))
+            _join_global(w, ring_at(w, pp, offset))
         pp.runq_size -= count
         w.sched.in_rings -= count
     else:
         for _ in range(count):
-            push_back(w, w.sched.runq, ring_pop(w, pp, False))
+            _join_global(w, ring_pop(w, pp, False))
     globrunqput(w, gp)
     log_on(w, Rule.OVERFLOW, gp, w.ms[pp.m], pp, count + 1, w.sched.runq.size)
 
@@ -125,6 +141,6 @@ def runqdrain(w: World, pp: P) -> None:
     """Move everything that a P has queued to the global queue."""
     lock_sched(w)
     if pp.runnext:
-        push_back(w, w.sched.runq, take_runnext(w, pp))
+        _join_global(w, take_runnext(w, pp))
     while pp.runq_size:
-        push_back(w, w.sched.runq, ring_pop(w, pp, False))
+        _join_global(w, ring_pop(w, pp, False))

@@ -2,6 +2,7 @@
 
 from gmp_tui.kernel.base.entities import G, M
 from gmp_tui.kernel.base.hardware import LOCAL_DISTANCE
+from gmp_tui.kernel.base.ledger import account_remote
 from gmp_tui.kernel.base.log import log
 from gmp_tui.kernel.base.rng import draw
 from gmp_tui.kernel.base.state import Code, World
@@ -70,7 +71,10 @@ def touch(w: World, mp: M, gp: G, op: Code) -> None:
         gp.work_left = draw(gp, op)
         log(w, Rule.TOUCH, gp, mp, gp.work_left, home, distance)
     size = _next_piece(gp, PIECE)
-    w.owed += size * w.costs.touch_kb * distance // (KB * LOCAL_DISTANCE)
+    ns = size * w.costs.touch_kb * distance // (KB * LOCAL_DISTANCE)
+    w.owed += ns
+    if w.books.on:
+        account_remote(w, gp, ns - ns * LOCAL_DISTANCE // distance)
     if home == node:
         w.hardware.local_bytes += size
     else:

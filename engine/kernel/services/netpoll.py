@@ -2,6 +2,7 @@
 
 from gmp_tui.kernel.base.deadlines import earliest, heap_insert, heap_remove
 from gmp_tui.kernel.base.entities import G, GQueue, M
+from gmp_tui.kernel.base.ledger import account_from
 from gmp_tui.kernel.base.lists import pop, push_back, push_front
 from gmp_tui.kernel.base.log import log, log_m
 from gmp_tui.kernel.base.state import NEVER, World
@@ -9,6 +10,7 @@ from gmp_tui.kernel.cpu.threads import block, interrupt_at
 from gmp_tui.kernel.gmp.park import gopark
 from gmp_tui.kernel.gmp.wake import injectglist, unpark
 from gmp_tui.kernel.services.syscall import blocking_syscall, quick_syscall
+from gmp_tui.model.audit import Part
 from gmp_tui.model.codes import Rule, Task, Wait
 from gmp_tui.model.opcodes import Op
 from gmp_tui.model.settings import MS, Netpoller
@@ -74,6 +76,8 @@ def netpoll(w: World, mp: M) -> GQueue:
         gp = pop(w, w.net.ready)
         w.net.waiters -= 1
         w.owed += w.costs.ready
+        if w.books.on:
+            account_from(w, gp, Part.NOT_POLLED, gp.when)
         unpark(w, gp, 0)
         log(w, Rule.POLL_READY, gp, mp, w.now - gp.when)
         push_front(found, gp)

@@ -1,6 +1,7 @@
 """Sleeping, tickers, and firing the timers that are due."""
 
 from gmp_tui.kernel.base.entities import G, M, P
+from gmp_tui.kernel.base.ledger import account_from
 from gmp_tui.kernel.base.log import log
 from gmp_tui.kernel.base.state import NEVER, World
 from gmp_tui.kernel.cpu.threads import futex_wake, usleep
@@ -10,6 +11,7 @@ from gmp_tui.kernel.gmp.timerheap import add_timer
 from gmp_tui.kernel.gmp.wake import ready, wake_netpoller
 from gmp_tui.kernel.services.sudogs import end_waits
 from gmp_tui.kernel.services.syscall import entersyscall
+from gmp_tui.model.audit import Part
 from gmp_tui.model.codes import GStatus, Rule, Wait
 from gmp_tui.model.opcodes import Func, Op
 
@@ -56,6 +58,8 @@ def run_timers(w: World, mp: M, owner: P) -> None:
         gp = w.gs[owner.timers]
         w.owed += w.costs.timer
         end_waits(w, gp)
+        if w.books.on:
+            account_from(w, gp, Part.LATE_TIMER, gp.when)
         if gp.wait_reason == Wait.TICKER:
             gp.local = _tick_after(gp.local, w.code[gp.pc - 1].first, w.now)
         log(w, Rule.TIMER, gp, mp, w.now - gp.when, owner.number)

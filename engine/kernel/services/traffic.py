@@ -4,6 +4,7 @@ import math
 
 from gmp_tui.kernel.base.agenda import ARRIVAL_SLOT, cancel, post
 from gmp_tui.kernel.base.entities import G, M
+from gmp_tui.kernel.base.ledger import backdate
 from gmp_tui.kernel.base.lists import free_cell, new_cell
 from gmp_tui.kernel.base.log import end_run, log, log_m
 from gmp_tui.kernel.base.rng import fraction, scramble, substream, successor
@@ -12,6 +13,7 @@ from gmp_tui.kernel.cpu.threads import block, interrupt_at
 from gmp_tui.kernel.gmp.goroutines import newproc
 from gmp_tui.kernel.services.netpoll import data_arrives, netpollblock
 from gmp_tui.kernel.services.syscall import entersyscall, quick_syscall
+from gmp_tui.model.audit import Part
 from gmp_tui.model.codes import Ending, Rule
 from gmp_tui.model.opcodes import Op
 from gmp_tui.model.settings import (
@@ -132,3 +134,5 @@ def accept(w: World, mp: M, gp: G) -> None:
     handler = newproc(w, mp, load.func, stream, 1)
     handler.load = gp.load
     handler.local = arrived  # it is the local again by the time the handler returns
+    if w.books.on:
+        backdate(w, handler, arrived, Part.NOT_POLLED)

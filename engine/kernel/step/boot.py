@@ -65,8 +65,8 @@ def schedinit(w: World, gomaxprocs: int, main: int, live_heap: int) -> None:
 def _parked(w: World, func: int, reason: int) -> G:
     """One of the runtime's goroutines, which has run once and now waits to be needed."""
     gp = newproc1(w, w.ps[1], func, 0, 0)
-    gp.status = GStatus.WAITING
     gp.wait_reason = reason
+    casgstatus(w, gp, GStatus.RUNNABLE, GStatus.WAITING)
     while w.code[gp.pc].code not in (Op.PARK, Op.WORKER_PARK):
         gp.pc += 1
     gp.pc += 1

@@ -1,11 +1,14 @@
 """The end of Go's schedule: an M has picked a G, and starts it."""
 
 from gmp_tui.kernel.base.entities import G, M
+from gmp_tui.kernel.base.ledger import account
 from gmp_tui.kernel.base.lists import push_back
 from gmp_tui.kernel.base.log import log
+from gmp_tui.kernel.base.spans import record_sample
 from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.gmp.locked import startlockedm
 from gmp_tui.kernel.gmp.wake import casgstatus, is_user, stop_spinning, wakep
+from gmp_tui.model.audit import Part
 from gmp_tui.model.codes import GStatus, Rule, Task
 from gmp_tui.model.opcodes import Op
 
@@ -17,6 +20,8 @@ def run_found(w: World, mp: M, gp: G, rule: int, b: int = 0, c: int = 0) -> None
         wakep(w)  # resetspinning: there may be more work, so somebody else should look
     if w.sched.user_disabled and is_user(gp) and w.code[gp.pc].code < Op.ACQUIRE:
         push_back(w, w.sched.disabled, gp)
+        if w.books.on:
+            account(w, gp, Part.WORLD_STOPPED)
         mp.task = Task.SCHEDULE
     elif gp.lockedm:
         startlockedm(w, mp, gp)
@@ -28,6 +33,7 @@ def execute(w: World, mp: M, gp: G, rule: int, b: int, c: int) -> None:
     """Only a G from runnext inherits the time slice; any other starts a new tick."""
     pp = w.ps[mp.p]
     log(w, rule, gp, mp, w.now - gp.since, b, c)
+    record_sample(w.sched_latency, w.now - gp.since)
     casgstatus(w, gp, GStatus.RUNNABLE, GStatus.RUNNING)
     mp.curg = gp.id
     mp.task = Task.RUN

@@ -1,10 +1,11 @@
 """Ops that only steer a goroutine or take a note: the scheduler never sees them."""
 
 from gmp_tui.kernel.base.entities import G, M
+from gmp_tui.kernel.base.ledger import begin_sample
 from gmp_tui.kernel.base.lists import pop_local, push_local
 from gmp_tui.kernel.base.log import end_run, log
 from gmp_tui.kernel.base.rng import draw_bits
-from gmp_tui.kernel.base.spans import record_sample
+from gmp_tui.kernel.base.spans import end_span
 from gmp_tui.kernel.base.state import Code, World, extend
 from gmp_tui.kernel.services.stack import leave_stack
 from gmp_tui.model.codes import Comparison, Ending, Rule
@@ -51,8 +52,10 @@ def steer(w: World, mp: M, gp: G, op: Code) -> None:
             gp.pc = op.target
     elif code == Op.MEASURE:
         push_local(w, gp, w.now)
+        if w.books.on:
+            begin_sample(w, gp)
     elif code == Op.MEASURED:
-        record_sample(w.spans[op.subject], w.now - gp.local)
+        end_span(w, gp, op.subject)
         pop_local(w, gp)
     elif code == Op.TICKER:
         push_local(w, gp, w.now + op.first)

@@ -3,7 +3,7 @@
 from gmp_tui.kernel.base.entities import G, M
 from gmp_tui.kernel.base.log import end_run, log
 from gmp_tui.kernel.base.rng import draw, draw_bits
-from gmp_tui.kernel.base.spans import record_sample
+from gmp_tui.kernel.base.spans import end_span
 from gmp_tui.kernel.base.state import Code, World
 from gmp_tui.kernel.gmp.goroutines import gdestroy, newproc
 from gmp_tui.kernel.gmp.locked import lock_os_thread, unlock_os_thread
@@ -123,7 +123,7 @@ def _goexit(w: World, mp: M, gp: G) -> None:
         end_run(w, Ending.MAIN_RETURNED, mp)
         return
     if gp.load:
-        record_sample(w.spans[w.loads[gp.load].span], w.now - gp.local)
+        end_span(w, gp, w.loads[gp.load].span)
     tell_parent(w, mp, gp)
     log(w, Rule.EXIT, gp, mp)
     gdestroy(w, w.ps[mp.p], gp)

@@ -9,6 +9,7 @@ from gmp_tui.kernel.base.agenda import (
     thread_slot,
 )
 from gmp_tui.kernel.base.entities import M
+from gmp_tui.kernel.base.ledger import close_books
 from gmp_tui.kernel.base.log import end_run, log_m
 from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.cpu.cores import burn
@@ -31,6 +32,9 @@ MAX_QUIET_EVENTS = 1024  # a step is never further away than this, so a caller n
 def advance(w: World) -> None:
     """Handle events until `w.control` says why not. It pauses only right after a step."""
     control = w.control
+    if w.books.closing:
+        close_books(w)
+        return
     control.halt = Halt.NONE
     while not control.halt:
         when, slot = w.agenda[1].when, w.agenda[1].slot

@@ -1,0 +1,87 @@
+"""Replays a run with time accounting on, so that ordinary runs pay nothing for it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from gmp_tui.kernel.base.books import Ledger, Parts
+from gmp_tui.kernel.base.state import LOG_ROWS, SPAN_BUCKETS, World
+from gmp_tui.model.audit import Audit, Part, Sample, SpanAudit, Split
+from gmp_tui.model.opcodes import Func
+from gmp_tui.model.scenario import Injection, Scenario
+from gmp_tui.simulation.runner import Runner
+
+STEPS_PER_HANDOVER = LOG_ROWS // 8  # a step seldom logs more than a few rows
+
+
+def audit(
+    scenario: Scenario,
+    injections: Iterable[Injection],
+    last_step: int,
+    goid: int,
+    on_rows: Callable[[Any], None] | None,
+    cancelled: Callable[[], bool],
+) -> Audit:
+    runner = Runner(scenario, audited=True)
+    runner.plan(injections)
+    w = runner.world
+    w.books.chosen.goid = goid
+    seen = 0
+    while w.step < last_step and not w.ending and not cancelled():
+        runner.run_batch(min(last_step, w.step + STEPS_PER_HANDOVER) if on_rows else last_step)
+        if on_rows:
+            on_rows(runner.records(seen))
+            seen = w.logged
+    runner.close_books()
+
+    program = runner.context.program
+    numbers: dict[str, list[int]] = {}
+    for number in range(Func.ACCEPT, len(program.functions)):
+        if w.functions[number].started:
+            numbers.setdefault(program.functions[number], []).append(number)
+    chosen = w.books.chosen
+    return Audit(
+        goroutines=_of_functions(w, range(Func.ACCEPT, len(program.functions))),
+        functions={name: _of_functions(w, same) for name, same in numbers.items()},
+        spans={name: _of_span(w, n) for n, name in enumerate(program.spans) if w.spans[n].count},
+        goroutine=_sample(chosen) if chosen.settled or chosen.start or goid == 1 else None,
+    )
+
+
+def _counter(parts: Parts) -> Counter[Part]:
+    return Counter({part: parts.ns[part] for part in Part})
+
+
+def _split(count: int, parts: Iterable[Counter[Part]]) -> Split:
+    total = sum(parts, Counter[Part]())
+    return Split(count, {part: total[part] for part in Part})
+
+
+def _sample(ledger: Ledger) -> Sample:
+    split = _split(1, [_counter(ledger.parts)])
+    if ledger.wait == Part.RUNNING:
+        return Sample(ledger.goid, ledger.start, split, None, ledger.start, 0)
+    wait = Part(ledger.wait)
+    return Sample(ledger.goid, ledger.start, split, wait, ledger.wait_start, ledger.wait_ns)
+
+
+def _of_functions(w: World, numbers: list[int] | range) -> Split:
+    count = sum(w.functions[number].started for number in numbers)
+    return _split(count, (_counter(w.function_parts[number]) for number in numbers))
+
+
+def _of_span(w: World, number: int) -> SpanAudit:
+    span = w.spans[number]
+    buckets = [
+        (samples, _counter(w.bucket_parts[number * SPAN_BUCKETS + bucket]))
+        for bucket in reversed(range(SPAN_BUCKETS))
+        if (samples := span.buckets[bucket])
+    ]
+    wanted = missing = -(-span.count // 100)
+    tail = []
+    for samples, parts in buckets:
+        if taken := min(samples, missing):
+            tail.append(Counter({part: ns * taken // samples for part, ns in parts.items()}))
+            missing -= taken
+    every = _split(span.count, (parts for _, parts in buckets))
+    return SpanAudit(every, _split(wanted, tail), _sample(w.slowest[number]))
