@@ -1,0 +1,65 @@
+"""`gmp-tui compare`: the same work under two settings, side by side."""
+
+import argparse
+import json
+import sys
+from typing import TYPE_CHECKING
+
+from gmp_tui.scenario.errors import ScenarioError
+from gmp_tui.tui.cli import INTERRUPTED
+from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile
+from gmp_tui.tui.cli.output import progress
+
+if TYPE_CHECKING:
+    from gmp_tui.model.scenario import Scenario
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_scenario_arguments(parser)
+    parser.epilog = (
+        "With one file, A is the file and B is the file with --set. With two, --set changes both."
+    )
+    parser.add_argument("other", nargs="?", metavar="OTHER", help="a second scenario, to be B")
+    parser.add_argument(
+        "--base",
+        action="append",
+        default=[],
+        metavar="SECTION.KEY=VALUE",
+        help="change a setting on both sides, before --set; may be repeated",
+    )
+    parser.add_argument(
+        "--seeds", type=int, default=10, metavar="N", help="how many seeds to run (default 10)"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def sides(args: argparse.Namespace) -> "tuple[Scenario, Scenario]":
+    from gmp_tui.scenario.load import load, parse_overrides
+
+    if not (args.other or args.set):
+        raise ScenarioError(
+            "nothing to compare; add a second file, or a change such as --set runtime.gomaxprocs=2"
+        )
+    changed = parse_overrides([*args.base, *args.set])
+    a = load(args.file, args.seed, changed if args.other else parse_overrides(args.base))
+    return a, load(args.other or args.file, args.seed, changed)
+
+
+def main(args: argparse.Namespace) -> int:
+    from gmp_tui.batch.compare import Comparison
+    from gmp_tui.tui.cli.compare_report import report
+
+    comparison = Comparison(*sides(args), args.seeds)
+    status = 0
+    try:
+        with progress(args.file, 2 * args.seeds) as advance:
+            comparison.run(on_run=advance, on_compile=announce_compile)
+    except KeyboardInterrupt:
+        kept = f"{len(comparison.seeds):,} of {args.seeds:,} seeds had finished"
+        print(f"gmp-tui: interrupted; {kept}", file=sys.stderr)
+        status = INTERRUPTED
+    if args.json:
+        print(json.dumps(comparison.to_dict(), indent=2))
+    elif comparison.seeds:
+        sys.stdout.write(report(comparison, args))
+    return status

@@ -1,0 +1,123 @@
+"""`gmp-tui sweep`: a scenario over a grid of settings."""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from gmp_tui.scenario.errors import ScenarioError, quote
+from gmp_tui.tui.cli import INTERRUPTED
+from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, scenario_from
+from gmp_tui.tui.cli.output import add_output_arguments, check_output, progress, write_output
+
+# A comma inside brackets or quotes, as in lognormal(1ms, 9ms), belongs to the value.
+_TOKEN = re.compile(r""""[^"]*"|'[^']*'|.""", re.DOTALL)
+_RANGE = re.compile(r"([0-9]{1,18})\s*\.\.\s*([0-9]{1,18})(?:\s*:\s*([0-9]{1,18}))?")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_scenario_arguments(parser)
+    parser.add_argument(
+        "--vary",
+        action="append",
+        required=True,
+        metavar="SECTION.KEY=VALUES",
+        help="a setting or param and its values, as in runtime.gomaxprocs=1,2,4,8 or "
+        "load.rate=1000..8000:500; repeat it for a grid",
+    )
+    parser.add_argument(
+        "--metric",
+        metavar="NAME",
+        help="the figure to plot and rank by, such as p50, SPAN.p99, done/s or elapsed "
+        "(default: the first span's p99, or else elapsed)",
+    )
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print a list, with an entry per point")
+    form.add_argument("--csv", action="store_true", help="print a row per point")
+    add_output_arguments(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    from gmp_tui.batch.metrics import find_metric
+    from gmp_tui.batch.sweep import Sweep
+    from gmp_tui.model.walk import span_names
+    from gmp_tui.tui.cli.sweep_report import report
+
+    check_output(args)
+    sweep = Sweep(scenario_from(args), parse_axes(args.vary))
+    metric = find_metric(args.metric, span_names(sweep.base)) if args.metric else None
+    status, total = 0, len(sweep.scenarios)
+    try:
+        with progress(args.file, total) as advance:
+            sweep.run(on_point=advance, on_compile=announce_compile)
+    except KeyboardInterrupt:
+        kept = f"{len(sweep.results):,} of {total:,} points had finished"
+        print(f"gmp-tui: interrupted; {kept}", file=sys.stderr)
+        status = INTERRUPTED
+    if args.json:
+        write_output(args, json.dumps(sweep.points, indent=2) + "\n")
+    elif sweep.points:
+        write_output(args, _csv(sweep.points) if args.csv else report(sweep, args, metric))
+    return status
+
+
+def parse_axes(assignments: Iterable[str]) -> dict[str, Iterable[object]]:
+    axes: dict[str, Iterable[object]] = {}
+    for assignment in assignments:
+        name, _, values = (part.strip() for part in assignment.partition("="))
+        if not (name and values):
+            raise ScenarioError(
+                f"--vary {assignment}: expected section.key=values, as in runtime.gomaxprocs=1,2,4"
+            )
+        if name.lower() in map(str.lower, axes):
+            raise ScenarioError(f"--vary {name}: it is varied twice; list all its values once")
+        axes[name] = _expanded(name, _split(values))
+    return axes
+
+
+def _split(text: str) -> list[str]:
+    values, depth = [""], 0
+    for token in _TOKEN.findall(text):
+        depth += (token in "([{") - (token in ")]}")
+        if token == "," and not depth:
+            values.append("")
+        else:
+            values[-1] += token
+    return [value.strip() for value in values if value.strip()]
+
+
+def _expanded(name: str, values: Iterable[str]) -> Iterator[object]:
+    for value in values:
+        if not (bounds := _RANGE.fullmatch(value)):
+            yield value
+            continue
+        first, last, step = map(int, bounds.groups("1"))
+        if first > last or not step:
+            raise ScenarioError(f"--vary {name}: {quote(value)} is empty; write LOW..HIGH:STEP")
+        yield from range(first, last + 1, step)
+
+
+def _csv(points: Iterable[Mapping[str, Any]]) -> str:
+    from gmp_tui.formats.spreadsheet import csv_text
+
+    rows = [dict(_cells(point)) for point in points]
+    columns = dict.fromkeys(name for row in rows for name in row)
+    return csv_text([columns, *([row.get(name) for name in columns] for row in rows)])
+
+
+def _cells(point: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
+    for name, value in point["settings"].items():
+        yield name, json.dumps(value) if isinstance(value, list | dict | bool) else value
+    yield from _flattened("", {**point, "settings": (), "output": (), "metrics": ()})
+
+
+def _flattened(path: str, value: object) -> Iterator[tuple[str, object]]:
+    if isinstance(value, list | tuple):
+        value = dict(enumerate(value))
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _flattened(f"{path}.{key}" if path else key, inner)
+    else:
+        yield path, value

@@ -1,0 +1,68 @@
+"""Aligned columns, bars and command lines, as plain text."""
+
+import math
+import shlex
+import sys
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+
+from rich.cells import cell_len
+
+from gmp_tui.scenario.errors import printable
+
+WIDTH = 80
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+def table(rows: Sequence[Sequence[str]], align: str) -> list[str]:
+    """`align` has `<` or `>` for each column."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def padded(cell: str, side: str, width: int) -> str:
+        gap = " " * (width - cell_len(cell))
+        return cell + gap if side == "<" else gap + cell
+
+    return ["  ".join(map(padded, row, align, widths)).rstrip() for row in cells]
+
+
+def bar(share: float, width: int) -> str:
+    """Anything above zero is visible."""
+    whole, part = divmod(math.ceil(share * width * 8), 8)
+    if not sys.stdout.encoding.lower().startswith("utf"):
+        return "#" * (whole + bool(part))
+    return "█" * whole + _EIGHTHS[part].strip()
+
+
+def wrapped(text: str, indent: str = "") -> list[str]:
+    return textwrap.wrap(
+        text, WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+    )
+
+
+def what_if_label(switches: Iterable[str]) -> list[str]:
+    listed = ", ".join(dict.fromkeys(switches))
+    return [f"WHAT-IF, not real Go: {listed}"] if listed else []
+
+
+def written(value: object) -> str:
+    """A setting's value as it is typed."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def assignments(settings: Mapping[str, object]) -> list[str]:
+    return [f"{name}={written(value)}" for name, value in settings.items()]
+
+
+def flags(flag: str, settings: Mapping[str, object]) -> list[str]:
+    return [word for assignment in assignments(settings) for word in (flag, assignment)]
+
+
+def command(*words: str) -> str:
+    return shlex.join(["gmp-tui", *words])
+
+
+def paragraphs(sections: Iterable[Sequence[str]]) -> str:
+    """What a command prints: safe for the terminal, and for an encoding that lacks µ."""
+    text = "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines) + "\n"
+    return text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
