@@ -73,6 +73,7 @@ class Thread(Struct):
     has_run: flag
     background: flag  # sysmon: its brief visits are left out of the log
     core: i32  # where it is or last was
+    recent_core: i32  # where it was before its last wake-up
     node: i32  # the node that it is pinned to, or ANY_NODE
     process: i32
     next_queued: i32
@@ -81,6 +82,7 @@ class Thread(Struct):
     remaining: i64  # CPU work before it can act, while it is off the core
     slowdown: i64  # from busy SMT siblings, in fixed point
     since: i64  # on the core or in its queue
+    last_ran: i64
 
 
 class Search(Struct):

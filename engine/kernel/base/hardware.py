@@ -21,12 +21,18 @@ class Core(Struct):
     load: i64  # the weights of all those threads
     min_vruntime: f64
     charged: i64  # the time up to which `current` has been charged
-    idle_since: i64
+    idle_since: i64  # in the future while its last thread is still on the way out
+    interrupt_end: i64
     must_reschedule: flag
+    balance_failed: flag  # the last tick left a thread waiting here, for its cache
 
 
 class Node(Struct):
     idle_cores: i32
+    idle_ns: f64  # of all its cores together, from `sampled` to `changed`
+    changed: i64
+    sampled: i64
+    utilisation: f64  # a moving average
     distance: Annotated[Array[u8], MAX_NODES]
 
 

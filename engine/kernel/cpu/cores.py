@@ -10,7 +10,7 @@ from gmp_tui.kernel.base.hardware import LOCAL_DISTANCE, OUR_PROCESS, Core
 from gmp_tui.kernel.base.ledger import account_core
 from gmp_tui.kernel.base.log import log_m
 from gmp_tui.kernel.base.state import World
-from gmp_tui.kernel.cpu.placement import busy_siblings, distance, first_sibling
+from gmp_tui.kernel.cpu.placement import busy_siblings, count_idle, distance, first_sibling
 from gmp_tui.kernel.cpu.quota import count_running
 from gmp_tui.model.codes import Rule, ThreadState
 from gmp_tui.model.settings import MS, US
@@ -39,10 +39,10 @@ def goes_before(thread: Thread, other: Thread) -> bool:
 
 def add_load(w: World, core: Core, weight: int) -> None:
     if not core.load:
-        w.nodes[core.node].idle_cores -= 1
+        count_idle(w, w.nodes[core.node], -1)
     core.load += weight
     if not core.load:
-        w.nodes[core.node].idle_cores += 1
+        count_idle(w, w.nodes[core.node], 1)
 
 
 def update_vruntime(w: World, core: Core) -> None:
@@ -133,7 +133,7 @@ def resched(w: World, core: Core) -> None:
 
 
 def put_on_core(w: World, core: Core, thread: Thread) -> None:
-    latency = 0
+    latency = max(core.idle_since - w.now, 0)
     if core.idle_since < w.now:
         latency = w.costs.thread_wake
         if w.now - core.idle_since >= DEEP_IDLE:
@@ -168,8 +168,17 @@ def take_off_core(w: World, core: Core, extra_ns: int) -> None:
         w.hardware.cpu_ns += max(0, w.now - thread.since) + extra_ns
         count_running(w, -1, max(0, thread.since - w.now) + extra_ns)
     core.current = 0
-    core.idle_since = w.now
+    core.idle_since = max(w.now, thread.since) + extra_ns
+    thread.last_ran = w.now
     _share_physical_core(w, core)
+
+
+def take_interrupt(w: World, core: Core, when: int) -> None:
+    """An interrupt holds up the thread on its core. One that comes during another shares it."""
+    if core.current and when >= core.interrupt_end:
+        core.interrupt_end = when + w.costs.interrupt
+        slot = thread_slot(w, core.current)
+        post(w, slot, alarm_time(w, slot) + w.costs.interrupt)
 
 
 def work_ahead(w: World, thread: Thread) -> int:

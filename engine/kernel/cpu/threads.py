@@ -32,6 +32,7 @@ from gmp_tui.kernel.cpu.cores import (
 )
 from gmp_tui.kernel.cpu.placement import (
     NO_CORE,
+    busy_siblings,
     distance,
     least_loaded_core,
     may_run_on,
@@ -39,6 +40,9 @@ from gmp_tui.kernel.cpu.placement import (
 )
 from gmp_tui.kernel.cpu.quota import arm_quota, settle_quota
 from gmp_tui.model.codes import Rule, ThreadState
+from gmp_tui.model.settings import US
+
+CACHE_HOT = 500 * US  # sched_migration_cost_ns
 
 
 def new_thread(w: World) -> M:
@@ -75,6 +79,7 @@ def block(w: World, thread: Thread) -> None:
 def sleep(w: World, thread: Thread, ns: int) -> None:
     """The acting thread sleeps for `ns`, after the work that it owes."""
     when = w.now + w.owed + ns
+    w.owed += w.costs.timer_arm
     block(w, thread)
     interrupt_at(w, thread, when)
 
@@ -113,6 +118,17 @@ def wake(w: World, thread: Thread) -> None:
     _arrive(w, thread, w.cores[select_core(w, thread, not thread.has_run)])
 
 
+def wake_by_interrupt(w: World, thread: Thread, core: Core) -> None:
+    """An idle core that has to wake for the interrupt anyway keeps the thread too."""
+    is_near = core.node == w.cores[thread.core].node
+    if is_near and not core.load and not busy_siblings(w, core) and may_run_on(w, thread, core):
+        thread.recent_core = thread.core
+        cancel(w, thread_slot(w, thread.id))
+        _arrive(w, thread, core)
+    else:
+        wake(w, thread)
+
+
 def cut_short(w: World, thread: Thread, ns: int) -> int:
     """Let a busy thread act after `ns` more work at most. Return the work that it skips."""
     on_core = thread.state == ThreadState.ON_CORE
@@ -142,10 +158,10 @@ def core_event(w: World, core: Core) -> None:
     forced = core.must_reschedule
     core.must_reschedule = False
     cancel(w, FIRST_CORE_SLOT + core.id)
-    if not forced:
-        _balance(w, core)
     if core.current:
         _consider_preempting(w, core, forced)
+    if not forced:
+        _balance(w, core)
     if not core.current:
         _fill(w, core)
     arm_tick(w, core)
@@ -224,6 +240,10 @@ def _fill(w: World, core: Core) -> None:
             _migrate(w, w.ms[waiting].thread, core)
 
 
+def _is_cache_hot(w: World, thread: Thread) -> bool:
+    return thread.has_run and w.now - thread.last_ran < CACHE_HOT
+
+
 def _nearest_waiting(w: World, target: Core) -> int:
     best, best_core = 0, NO_CORE
     for core_id in range(w.cores.used):
@@ -235,7 +255,8 @@ def _nearest_waiting(w: World, target: Core) -> int:
         waiting = core.queue
         while waiting:
             thread = w.ms[waiting].thread
-            if may_run_on(w, thread, target) and not is_throttled(w, thread):
+            is_hot = _is_cache_hot(w, thread)
+            if may_run_on(w, thread, target) and not is_hot and not is_throttled(w, thread):
                 best, best_core = waiting, core_id
                 break
             waiting = thread.next_queued
@@ -243,7 +264,7 @@ def _nearest_waiting(w: World, target: Core) -> int:
 
 
 def _balance(w: World, core: Core) -> None:
-    """Move the first waiting thread that would be better off elsewhere."""
+    """Move the first waiting thread that would be better off elsewhere; if hot, at a second try."""
     waiting = next_in_line(w, core)
     refused_process = -1
     while waiting:
@@ -253,7 +274,9 @@ def _balance(w: World, core: Core) -> None:
             continue
         target = w.cores[least_loaded_core(w, thread)]
         if target.load + thread.weight < core.load:
-            _migrate(w, thread, target)
+            core.balance_failed = _is_cache_hot(w, thread) and not core.balance_failed
+            if not core.balance_failed:
+                _migrate(w, thread, target)
             return
         refused_process = thread.process
 

@@ -6,6 +6,7 @@ from gmp_tui.kernel.base.ledger import account_from
 from gmp_tui.kernel.base.lists import pop, push_back, push_front
 from gmp_tui.kernel.base.log import log, log_m
 from gmp_tui.kernel.base.state import NEVER, World
+from gmp_tui.kernel.cpu.cores import take_interrupt
 from gmp_tui.kernel.cpu.threads import block, interrupt_at
 from gmp_tui.kernel.gmp.park import gopark
 from gmp_tui.kernel.gmp.wake import injectglist, unpark
@@ -33,29 +34,33 @@ def net_read(w: World, mp: M, gp: G, ns: int) -> None:
     if ns <= w.costs.net // 2:
         log(w, Rule.NO_WAIT, gp, mp, Wait.IO)
         return
-    netpollblock(w, mp, gp, ns)
+    netpollblock(w, mp, gp, ns, w.now + ns)
     data_arrives(w, gp, w.now + ns)
 
 
-def netpollblock(w: World, mp: M, gp: G, ns: int) -> None:
+def netpollblock(w: World, mp: M, gp: G, ns: int, due: int) -> None:
     w.net.waiters += 1
+    w.net.core = mp.thread.core
+    if due < w.net.next_data:  # only the earliest deadline reaches the hardware
+        w.owed += w.costs.timer_arm
     gopark(w, mp, gp, Wait.IO, Rule.BLOCK_NET, ns)
 
 
 def data_arrives(w: World, gp: G, when: int) -> None:
     gp.when = when
     w.net.pending = heap_insert(w, w.net.pending, gp)
-    collect_arrived(w)
+    collect_arrived(w, w.now)
     watch_network(w)
 
 
-def collect_arrived(w: World) -> None:
+def collect_arrived(w: World, until: int) -> None:
     """Bring epoll's ready list up to date. Go learns nothing of this."""
     net = w.net
-    while earliest(w, net.pending) <= w.now:
+    while earliest(w, net.pending) <= until:
         gp = w.gs[net.pending]
         net.pending = heap_remove(w, gp.id, gp)
         push_back(w, net.ready, gp)
+        take_interrupt(w, w.cores[net.core], gp.when)
     net.next_data = earliest(w, net.pending)
 
 
@@ -96,6 +101,8 @@ def block_in_netpoll(w: World, mp: M, until: int) -> None:
     if not timeout or (is_shared(w) and net.ready.size):
         return
     start = w.now + w.owed
+    if timeout > 0:
+        w.owed += w.costs.timer_arm
     block(w, mp.thread)
     if timeout > 0:
         # Linux lets a poll overrun by 0.1%, if that is more than the thread's timer slack.

@@ -122,7 +122,7 @@ def accept(w: World, mp: M, gp: G) -> None:
     quick_syscall(w, mp, w.costs.net // 2)
     if not load.backlog:
         load.waiting = True
-        netpollblock(w, mp, gp, 0)
+        netpollblock(w, mp, gp, 0, min(load.next_steady, load.next_burst))
         return
     arrived = w.cells[load.first].value
     load.first = free_cell(w, load.first)

@@ -12,9 +12,9 @@ from gmp_tui.kernel.base.entities import M
 from gmp_tui.kernel.base.ledger import close_books
 from gmp_tui.kernel.base.log import end_run, log_m
 from gmp_tui.kernel.base.state import World
-from gmp_tui.kernel.cpu.cores import burn
+from gmp_tui.kernel.cpu.cores import burn, take_interrupt
 from gmp_tui.kernel.cpu.neighbours import run_neighbour
-from gmp_tui.kernel.cpu.threads import core_event, quota_event, wake
+from gmp_tui.kernel.cpu.threads import core_event, quota_event, wake, wake_by_interrupt
 from gmp_tui.kernel.services.netpoll import collect_arrived, poll_for_all
 from gmp_tui.kernel.services.syscall import exitsyscall
 from gmp_tui.kernel.services.traffic import arrival_event
@@ -43,13 +43,14 @@ def advance(w: World) -> None:
             if when > control.injection_time or handled >= control.injection_after:
                 control.halt = Halt.INJECTION_DUE
                 return
+        if when >= w.net.next_data:
+            collect_arrived(w, w.net.next_data)
+            continue  # its interrupt may have put this event off
         w.instant_events = w.instant_events + 1 if when == w.now else 1
         w.now = when
         w.events += 1
         w.owed = w.acting_goid = w.acting_line = 0
         first_row = w.logged
-        if when >= w.net.next_data:
-            collect_arrived(w)
         _dispatch(w, slot)
         if w.logged == first_row and w.events - w.step_event >= MAX_QUIET_EVENTS:
             log_m(w, Rule.QUIET, w.ms[0], MAX_QUIET_EVENTS)
@@ -72,7 +73,10 @@ def _dispatch(w: World, slot: int) -> None:
     first_thread = thread_slot(w, 0)
     if slot >= first_thread:
         mp = w.ms[slot - first_thread]
-        if mp.thread.state == ThreadState.ASLEEP:
+        if mp.thread.state == ThreadState.ASLEEP and mp.id == w.net.poller and w.net.ready.size:
+            wake_by_interrupt(w, mp.thread, w.cores[w.net.core])
+        elif mp.thread.state == ThreadState.ASLEEP:
+            take_interrupt(w, w.cores[mp.thread.core], w.now)
             wake(w, mp.thread)
         else:
             _run_thread(w, mp)

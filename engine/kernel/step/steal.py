@@ -92,7 +92,8 @@ def _visit(w: World, mp: M, victim: P, is_last: bool) -> bool:
 
 
 def _victim_core(w: World, victim: P) -> int:
-    return w.ms[victim.oldm].thread.core
+    """An injection can put Gs on a P that no M has held yet, and so on no core."""
+    return w.ms[victim.oldm].thread.core if victim.oldm else w.acting_core
 
 
 def _on_same_node(w: World, mp: M, victim: P) -> bool:
