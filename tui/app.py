@@ -12,6 +12,7 @@ from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.tui.playback import Clock, Playback
 from gmp_tui.tui.screens.main import Main
 from gmp_tui.tui.screens.picker import Picker
+from gmp_tui.tui.state.rival import Rival
 from gmp_tui.tui.theme import THEMES, AsciiFilter
 
 
@@ -28,6 +29,7 @@ class GmpApp(App[ScenarioError]):
         scenario: Scenario | None,
         read: Callable[[str], Scenario],
         *,
+        rival: Scenario | None = None,
         theme: str = "dark",
         ascii_only: bool = False,
         clock: Clock | None = None,
@@ -37,6 +39,9 @@ class GmpApp(App[ScenarioError]):
         self._read, self._clock, self._remark = read, clock or Clock(), remark
         self._ascii = AsciiFilter(enabled=ascii_only)
         self.playback = self._playback(scenario) if scenario else None
+        if self.playback and rival:
+            self.playback.debugger.session.rival = Rival(rival)
+            self.playback.submit("compare")
         for palette in THEMES.values():
             self.register_theme(palette.theme)
         self.theme = theme

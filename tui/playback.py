@@ -72,6 +72,7 @@ class Playback:
                 await self._turn(show)
         finally:
             self._interrupt.set()  # or quitting would wait for a long search
+            self._settled.set()
 
     async def _turn(self, show: Callable[[Picture], None]) -> None:
         debugger, started_s = self.debugger, self._clock.now_s()
@@ -80,8 +81,10 @@ class Playback:
         self._interrupt.clear()
         debugger.view.size, debugger.remark = self._size, self._remark()
         picture = await asyncio.to_thread(debugger.turn, commands)
+        if picture is None:
+            return
         show(picture)
-        if debugger.session.is_travelling or self._woken.is_set():
+        if debugger.session.has_work or self._woken.is_set():
             return
         playing = bool(debugger.session.motion_name)
         if not playing and (fuller := await asyncio.to_thread(debugger.fill_in, picture)):

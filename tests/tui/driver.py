@@ -4,16 +4,19 @@ import asyncio
 import functools
 from contextlib import asynccontextmanager
 from pathlib import Path
+from unittest import mock
 
 from textual.events import Paste
 
 from gmp_tui.scenario.load import load
 from gmp_tui.tui.app import GmpApp
+from gmp_tui.tui.control.commands import parse
 from gmp_tui.tui.control.debugger import Debugger
 from gmp_tui.tui.draw.text import Size, plain
 from gmp_tui.tui.playback import Clock
 from gmp_tui.tui.state.session import Session
 
+HUNG_S = 60
 LAB = Path(__file__).with_name("lab.toml")
 
 
@@ -41,8 +44,9 @@ class User:
 
     async def settle(self):
         await self.pilot.pause(0)
+        await self.pilot.pause(0)  # for the messages that the first ones led to
         if self.app.playback:
-            await self.app.playback.settled()
+            await asyncio.wait_for(self.app.playback.settled(), HUNG_S)
         await self.pilot.pause(0)
 
     async def press(self, *keys):
@@ -117,12 +121,32 @@ async def running(path=LAB, size=(120, 36), **options):
         yield user
 
 
-def piloted(test):
-    @functools.wraps(test)
-    def run(*arguments, **fixtures):
-        asyncio.run(test(*arguments, **fixtures))
+def piloted(*actions):
+    """Make an async test runnable, and check that it really uses the actions that it names."""
 
-    return run
+    def decorate(test):
+        @functools.wraps(test)
+        def run(**fixtures):
+            with mock.patch("gmp_tui.tui.screens.main.parse", wraps=parse) as spy:
+                asyncio.run(test(**fixtures))
+            used = {call.args[0].split()[0] for call in spy.call_args_list}
+            assert used >= set(actions)
+
+        run.actions = actions
+        return run
+
+    return decorate
+
+
+def untested(tests, *sections):
+    """The actions of these sections that none of a module's tests names."""
+    tested = {
+        word
+        for name, test in tests.items()
+        if name.startswith("test_")
+        for word in getattr(test, "actions", ())
+    }
+    return {action.word for section in sections for action in section} - tested
 
 
 def debugger(scenario, size=(120, 36)):
@@ -136,7 +160,7 @@ def send(made, *commands):
     """Run each command to its end, and return the screen as text."""
     for command in commands:
         made.turn([command])
-        while made.session.is_travelling:
+        while made.session.has_work:
             made.turn()
     picture = made.picture()
     return "\n".join(map(plain, (made.fill_in(picture) or picture).lines))

@@ -9,6 +9,7 @@ from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.tui.cli import INTERRUPTED
 from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile
 from gmp_tui.tui.cli.output import progress
+from gmp_tui.tui.cli.play import add_display_arguments, play
 
 if TYPE_CHECKING:
     from gmp_tui.model.scenario import Scenario
@@ -31,6 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seeds", type=int, default=10, metavar="N", help="how many seeds to run (default 10)"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--play", action="store_true", help="play both in the app, in lockstep")
+    add_display_arguments(parser)
 
 
 def sides(args: argparse.Namespace) -> "tuple[Scenario, Scenario]":
@@ -46,6 +49,9 @@ def sides(args: argparse.Namespace) -> "tuple[Scenario, Scenario]":
 
 
 def main(args: argparse.Namespace) -> int:
+    if args.play:
+        return play(args, *sides(args))
+
     from gmp_tui.batch.compare import Comparison
     from gmp_tui.tui.cli.compare_report import report
 

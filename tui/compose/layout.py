@@ -61,7 +61,7 @@ def compact_overview(frame: Frame, machine: Machine, size: Size) -> list[Row]:
     least_timeline, least_events = min(len(frame.ps), 2) + 1, 5
     limit = Size(width, max(4, free - least_timeline - least_events + 1))
     cores = draw_machine.height_wanted(frame, machine, limit, cards=False) - 1
-    timeline = max(least_timeline, min(len(frame.ps) + 1, _MOST_LANES + 1, free - cores - 7))
+    timeline = max(least_timeline, min(len(frame.ps) + 1, _MOST_LANES + 1, free - cores - 6))
     return [
         _row(cores, width, "machine"),
         _row(_SUMMARY, width, "runtime"),
@@ -82,3 +82,12 @@ def page(name: str, size: Size, roomy: bool) -> list[Row]:
     if name == "why":
         return [Row(height, (("why", width - _DIAGRAM_WIDTH), ("states", _DIAGRAM_WIDTH)))]
     return [_row(height - 7, width, name), _story(7, width)]
+
+
+def comparison(size: Size, roomy: bool) -> list[Row]:
+    """The timelines are stacked, so that a column is the same time in both."""
+    width, height = size
+    machines = [_row(height // 4, width, "machine-a", "machine-b")] if roomy else []
+    lanes = (height - sum(row.height for row in machines)) * 3 // 10
+    rows = [*machines, _row(lanes, width, "timeline-a"), _row(lanes, width, "timeline-b")]
+    return [*rows, _row(height - sum(row.height for row in rows), width, "figures")]

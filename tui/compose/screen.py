@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from gmp_tui.model.details import Kind, Subject
 from gmp_tui.tui.compose import layout
-from gmp_tui.tui.compose.panels import PANELS, Slot
+from gmp_tui.tui.compose.panels import PANELS
 from gmp_tui.tui.compose.picture import MARGIN, Picture, Region
+from gmp_tui.tui.compose.slot import Slot
 from gmp_tui.tui.draw import bars, runtime
 from gmp_tui.tui.draw.boxes import FOCUSED, JOINED, ROUND, Content, box
 from gmp_tui.tui.draw.text import Line, Role, Size, Span, beside, block, dim, fit, line, paragraph
 from gmp_tui.tui.state.session import Session
-from gmp_tui.tui.state.view import OVERVIEW, TABS, View
+from gmp_tui.tui.state.view import COMPARISON, OVERVIEW, TABS, View
 
 _MOST_CONDITION_LINES = 2
 
@@ -22,6 +23,8 @@ def compose(session: Session, view: View, footer: Line) -> Picture:
         needed = "gmp-tui needs {}x{}; this is {}x{}. q quits.".format(*layout.SMALLEST, *view.size)
         return Picture(block(paragraph(needed, width), view.size))
 
+    if view.page == COMPARISON and not session.rival:
+        view.page, view.focus = OVERVIEW, ""
     lines = [fit(row, width) for row in _top(session, view)]
     rows = _rows(session, view, Size(width, height - len(lines) - 1))
     regions = {}
@@ -41,12 +44,16 @@ def compose(session: Session, view: View, footer: Line) -> Picture:
     return Picture([*_highlighted(lines, view.selection), footer], regions)
 
 
+def tabs(session: Session) -> tuple[str, ...]:
+    return (TABS[0], COMPARISON, *TABS[1:]) if session.rival else TABS
+
+
 def _top(session: Session, view: View) -> list[Line]:
     frame, width = session.frame, view.size.width
     transport = bars.Transport(session.motion_name, session.speed_ns, session.simulation.horizon)
     parts = runtime.conditions(frame)
     if view.following is not None:
-        g = session.goroutine(view.following)
+        g = session.run.goroutine(view.following)
         where = f" {g.func}: {g.state}, {g.place}" if g else ": not alive at this step"
         parts.insert(0, line(Span("following ", Role.ACCENT), f"G{view.following}{where}"))
     if session.breakpoints:
@@ -54,11 +61,13 @@ def _top(session: Session, view: View) -> list[Line]:
         parts.append([Span("● ", Role.WARNING), dim("break at "), Span(texts)])
     lines = [bars.header(frame, session.scenario, transport, width)]
     lines += bars.flowed(parts, width)[:_MOST_CONDITION_LINES]
-    return lines if view.page == OVERVIEW else [*lines, bars.tabs(TABS, view.page, width)]
+    return lines if view.page == OVERVIEW else [*lines, bars.tabs(tabs(session), view.page, width)]
 
 
 def _rows(session: Session, view: View, size: Size) -> list[layout.Row]:
     roomy = layout.is_roomy(view.size)
+    if view.page == COMPARISON:
+        return layout.comparison(size, roomy)
     if view.page != OVERVIEW:
         return layout.page(view.page, size, roomy)
     overview = layout.roomy_overview if roomy else layout.compact_overview
@@ -73,7 +82,7 @@ def _panel(
     outer = Size(size.width, size.height + open_below)
     panel = PANELS[name]
     inner = Size(outer.width - 2 * MARGIN, outer.height - 2)
-    content = panel.content(Slot(session, view, name, inner))
+    content = panel.content(Slot(session, panel.run(session), view, name, inner))
     view.scrolls[name] = content.scroll
     if content.framed:
         return block(content.lines, size), content

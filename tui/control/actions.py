@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from gmp_tui.model.scenario import Scenario
-from gmp_tui.scenario.changes import CHANGEABLE
+from gmp_tui.scenario.changes import CHANGEABLE, SETTINGS
 from gmp_tui.scenario.load import bundled
 from gmp_tui.scenario.parser import KEYWORDS
 from gmp_tui.simulation.breakpoints import breakpoint_words
@@ -83,6 +83,8 @@ TIME = (
            lambda desk, _: desk.session.go_to_end(), ("end",)),
     Action("goto STEP", "To a step, by its number", travel.go_to),
     Action("seek TIME", "To a time, such as 12.5ms", travel.seek),
+    Action("slowest [SPAN]", "To the moment at which the slowest request waited", travel.slowest,
+           ("J",)),
     Action("faster", "Play faster", _plain(travel.change_speed, 1), ("plus", "equals_sign")),
     Action("slower", "Play slower", _plain(travel.change_speed, -1), ("minus",)),
     Action("speed TIME", "Simulated time in a second of play, or max", travel.set_speed,
@@ -103,8 +105,9 @@ BREAKPOINTS = (
     Action("filter [WHERE]", "Show only these events in the log", navigation.filter_log,
            words=_stops),
     Action("find", "Type a filter", keys=("slash",)),
-    Action("match", "To the next match of the filter", _plain(travel.match, 1), ("n",)),
-    Action("match-back", "To the previous match", _plain(travel.match, -1), ("N",)),
+    Action("match", "To the next match of the filter, or the lesson's next stop",
+           _plain(travel.match, 1), ("n",)),
+    Action("match-back", "To the previous one", _plain(travel.match, -1), ("N",)),
 )
 INJECTION = (
     Action("go [N] [Pn] [FUNCTION|TIME]",
@@ -150,6 +153,7 @@ VIEWS = (
     _view("heat", "h"),
     _view("charts", "m"),
     _view("latency", "l"),
+    _view("spent", "W", aliases=("findings",)),
     Action("goroutines [WHICH]", "List goroutines: all, or by state or function",
            navigation.list_goroutines, ("G",), lambda s: ("running", "runnable", *s.functions),
            ("grs",)),
@@ -158,6 +162,9 @@ VIEWS = (
     _view("source", "L", aliases=("list",)),
     _view("output", "o"),
     _view("events", "e"),
+    _view("lesson", "a"),
+    Action("compare [NAME=VALUE]", "Play a second run beside this one, with other settings",
+           navigation.compare, words=lambda _: ("off", *(f"{name}=" for name in SETTINGS))),
     Action("lanes [WHICH]", "Timeline by P, by thread or by core", navigation.switch_lanes, ("t",),
            lambda _: navigation.LANES),
     Action("zoom-in", "Less time in a column", _plain(navigation.zoom, 1),

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from gmp_tui.model.details import Kind
 from gmp_tui.scenario.errors import BadValue, ScenarioError
+from gmp_tui.tui.compose.panels import PANELS
 from gmp_tui.tui.compose.picture import Picture
 from gmp_tui.tui.compose.screen import compose
 from gmp_tui.tui.control.actions import ACTIONS
@@ -23,12 +24,11 @@ def _hint(label: str, *words: str) -> Hint:
 
 
 _ALWAYS = (_hint("help", "help"), _hint("quit", "quit"))
-_FIRST = (_hint("play", "play"), _hint("step", "back", "step"))
+_FIRST = (_hint("play", "play"), _hint("step", "back", "step"), _hint("commands", "commands"))
 _DISTURB = (_hint("go", "go"), _hint("syscall", "syscall"), _hint("GC", "stw"))
 _SELECTED = (_hint("inspect", "inspect"), _hint("its events", "previous", "next"))
 _AXIS = (_hint("zoom", "zoom-out", "zoom-in"), _hint("pan", "pan-left", "pan-right"))
 _LAST = (
-    _hint("commands", "commands"),
     _hint("views", "view-next"),
     _hint("speed", "slower", "faster"),
     _hint("inject", "form"),
@@ -45,8 +45,11 @@ class Debugger:
         self.view = View()
         self.remark = ""  # for the footer
 
-    def turn(self, commands: Sequence[str | BadValue] = ()) -> Picture:
-        """Run the commands or, if there are none, one slice of any motion. Then draw."""
+    def turn(self, commands: Sequence[str | BadValue] = ()) -> Picture | None:
+        """Run the commands or, if there are none, one slice of any motion. Then draw.
+
+        A slice that a key cut short is not drawn, so that the key is answered sooner.
+        """
         for command in commands:
             self.session.notice = None
             with self._reporting():
@@ -58,26 +61,35 @@ class Debugger:
         if not commands:
             with self._reporting():
                 self.session.carry_on()
+        with self._reporting():
+            self.session.keep_rival_level()
+        if not commands and self.session.interrupted():
+            return None
         return self.picture()
 
     def picture(self) -> Picture:
         return compose(self.session, self.view, self._footer())
 
     def fill_in(self, picture: Picture) -> Picture | None:
-        """While paused, sample the columns in view that have nothing recorded, and draw again."""
+        """While paused, work out by replay what the picture lacks. None if it lacks nothing."""
+        session, view = self.session, self.view
+        filled = False
         for name, region in picture.regions.items():
-            if region.window and name != "heat":
-                log_is_enough = name == "timeline" and self.view.lanes is not Kind.CORE
-                filled = self.session.survey(region.window, log_is_enough)
-                return self.picture() if filled else None
-        return None
+            run = PANELS[name].run(session)
+            if name == "spent":
+                filled |= run.examine(view.selected_goid, session.interrupted)
+            elif region.window and name != "heat":
+                needs_samples = name == "charts" or view.lanes is Kind.CORE
+                until_ns = run.simulation.horizon_ns if needs_samples else run.logged_from_ns - 1
+                filled |= run.survey(region.window, until_ns, session.interrupted)
+        return self.picture() if filled else None
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         try:
             yield
         except (ScenarioError, BadValue) as error:
-            self.session.complain(str(error))
+            self.session.say(str(error), is_error=True)
 
     def _footer(self) -> Line:
         view = self.view
@@ -89,6 +101,8 @@ class Debugger:
             hints += [_hint("follow", "follow")] if view.selection.kind is Kind.G else []
         if view.page in _TIME_PAGES:
             hints += _AXIS
+        if view.page == "spent":
+            hints.append(_hint("slowest", "slowest"))
         if view.page == "timeline":
             hints.append(_hint("lanes", "lanes"))
         if view.page == OVERVIEW:

@@ -3,18 +3,20 @@
 import re
 from dataclasses import dataclass
 
+from gmp_tui.batch.jobs import variant
 from gmp_tui.model.details import Kind, Subject
 from gmp_tui.model.timeline import Window
 from gmp_tui.scenario.errors import BadValue, quote, suggest
+from gmp_tui.scenario.load import parse_overrides
 from gmp_tui.scenario.units import parse_count
-from gmp_tui.simulation import inspection, listings
 from gmp_tui.tui.compose.layout import is_roomy
 from gmp_tui.tui.compose.panels import LOGS, PANELS
 from gmp_tui.tui.compose.picture import Region
-from gmp_tui.tui.compose.screen import compose
+from gmp_tui.tui.compose.screen import compose, tabs
 from gmp_tui.tui.state import scales
+from gmp_tui.tui.state.rival import Rival
 from gmp_tui.tui.state.session import Session
-from gmp_tui.tui.state.view import OVERVIEW, TABS, View
+from gmp_tui.tui.state.view import COMPARISON, OVERVIEW, View
 
 LANES = {"ps": Kind.P, "threads": Kind.M, "cores": Kind.CORE}
 _NUMBERED = re.compile(r"(g|m|p|core|node|goroutine|thread)\s*([0-9]{1,18})", re.IGNORECASE)
@@ -43,7 +45,7 @@ class Desk:
             return Subject(_KINDS[numbered[1].lower()], int(numbered[2]))
         if text.startswith(f"{Kind.STATE} "):
             return Subject(Kind.STATE, name=text.partition(" ")[2])
-        named = inspection.named_subjects(self.session.simulation)
+        named = self.session.run.named_subjects()
         for subject in named:
             if text in (subject.name, str(subject)):
                 return subject
@@ -75,8 +77,22 @@ def toggle(desk: Desk, page: str) -> None:
 
 
 def turn_page(desk: Desk, direction: int) -> None:
-    at = TABS.index(desk.view.page) if desk.view.page in TABS else 0
-    show(desk, TABS[(at + direction) % len(TABS)])
+    pages = tabs(desk.session)
+    at = pages.index(desk.view.page) if desk.view.page in pages else 0
+    show(desk, pages[(at + direction) % len(pages)])
+
+
+def compare(desk: Desk, text: str) -> None:
+    """Start a second run with these settings, end it with `off`, or just show it."""
+    session = desk.session
+    if text.lower() == "off":
+        session.rival = None
+        return
+    if text:
+        session.rival = Rival(variant(session.scenario, parse_overrides(text.split())))
+    elif not session.rival:
+        raise BadValue("say what to change, as in `compare runtime.gomaxprocs=2`")
+    show(desk, COMPARISON)
 
 
 def list_goroutines(desk: Desk, narrowed: str) -> None:
@@ -87,12 +103,13 @@ def list_goroutines(desk: Desk, narrowed: str) -> None:
 
 def focus(desk: Desk, wanted: str) -> None:
     """Focus a panel by name or digit. One that is not on the screen opens at full size."""
-    names = {name: name for name in PANELS if name != "inspector" or desk.view.inspected}
+    regions = desk.regions()
+    names = {name: name for name in (*regions, *(n for n, p in PANELS.items() if p.digit))}
     names |= {str(panel.digit): name for name, panel in PANELS.items() if panel.digit}
     if wanted not in names:
         raise BadValue(f"no panel {quote(wanted)}; {suggest(wanted, names)}")
     name = names[wanted]
-    if name in desk.regions() and (is_roomy(desk.view.size) or wanted == name):
+    if name in regions and (is_roomy(desk.view.size) or wanted == name):
         desk.view.focus = name
     else:
         show(desk, name)
@@ -108,7 +125,7 @@ def cycle_focus(desk: Desk, direction: int) -> None:
 
 def enlarge(desk: Desk) -> None:
     view = desk.view
-    name = view.focus or "machine"
+    name = view.focus if view.focus in desk.regions() else "machine"
     show(desk, _ENLARGED.get(name, name) if view.page == OVERVIEW else OVERVIEW)
 
 
@@ -144,7 +161,7 @@ def scroll(desk: Desk, panel: str, lines: int) -> None:
     if panel not in LOGS:
         view.scrolls[panel] = max(0, view.scrolls.get(panel, 0) + lines)
         return
-    rows = listings.log_rows(desk.session.simulation, view.log_filter)
+    rows = desk.session.run.log_rows(view.log_filter)
     region = desk.regions().get(panel)
     least = region.size.height - 2 if region else 1
     end = len(rows) if view.log_end is None else int(rows.searchsorted(view.log_end))
@@ -223,7 +240,7 @@ def back_out(desk: Desk) -> None:
 
 def filter_log(desk: Desk, text: str) -> None:
     terms = desk.session.parse_breakpoints(text)
-    listings.log_rows(desk.session.simulation, terms)  # refuses what a log cannot be filtered by
+    desk.session.run.log_rows(terms)  # refuses what a log cannot be filtered by
     desk.view.log_filter, desk.view.log_end = terms, None
 
 

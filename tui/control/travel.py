@@ -1,12 +1,14 @@
 """Commands that move through time."""
 
-from gmp_tui.model.details import Kind
+from gmp_tui.model.audit import LABELS
+from gmp_tui.model.details import Kind, Subject
 from gmp_tui.scenario.errors import BadValue, quote, suggest
-from gmp_tui.scenario.units import parse_count, parse_duration
+from gmp_tui.scenario.units import format_duration, parse_count, parse_duration
 from gmp_tui.simulation.breakpoints import Breakpoint
-from gmp_tui.tui.control.navigation import Desk, window
+from gmp_tui.tui.control.navigation import Desk, show, window
 from gmp_tui.tui.draw.events import headline
 from gmp_tui.tui.state import scales
+from gmp_tui.tui.state.view import OVERVIEW
 
 _MOST_STEPS = 1 << 60
 _STRIDE_COLUMNS = 5
@@ -56,10 +58,37 @@ def resume(desk: Desk, text: str, direction: int) -> None:
 
 
 def match(desk: Desk, direction: int) -> None:
-    wanted = desk.view.log_filter or desk.session.breakpoints
-    if not wanted:
+    session = desk.session
+    if session.guide.total and not desk.view.log_filter:
+        session.go_to_stop(direction)
+    elif wanted := desk.view.log_filter or session.breakpoints:
+        session.search(wanted, direction)
+    else:
         raise BadValue("there is nothing to match; / sets a filter and b a breakpoint")
-    desk.session.search(wanted, direction)
+
+
+def slowest(desk: Desk, span: str) -> None:
+    """Go to where the slowest sample so far began its longest wait, and follow its goroutine."""
+    session, view = desk.session, desk.view
+    session.run.examine(view.selected_goid, session.interrupted)
+    report = session.run.report
+    if report is None or report.step != session.frame.step:
+        return  # another key came first
+    spans = report.audit.spans
+    if not spans:
+        raise BadValue("no span has ended by this step; End runs further")
+    if span and span not in spans:
+        raise BadValue(f"no span {quote(span)} has ended; {suggest(span, spans)}")
+    sample = spans[span or next(iter(spans))].slowest
+    show(desk, OVERVIEW)
+    view.following, view.selection = sample.goid, Subject(Kind.G, sample.goid)
+    session.go_to_time(sample.start_ns if sample.wait is None else sample.wait_start_ns)
+    took = f"G{sample.goid} took {format_duration(sample.split.total_ns)}"
+    if sample.wait is None:
+        session.say(f"{took} from here, and never waited.")
+    else:
+        wait = f"{format_duration(sample.wait_ns)}, {LABELS[sample.wait]}"
+        session.say(f"{took}. Its longest wait begins here: {wait}.")
 
 
 def reverse(desk: Desk, text: str) -> None:

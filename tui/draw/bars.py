@@ -106,12 +106,14 @@ def flowed(parts: Sequence[Line], width: int) -> list[Line]:
 def tabs(names: Sequence[str], current: str, width: int) -> Line:
     def strip(shown: Sequence[str]) -> Line:
         return [
-            Span(f"[{tab}]", Role.ACCENT) if tab == current else Span(f" {tab} ", Role.DIM, tab)
+            Span(f" [{tab}]", Role.ACCENT) if tab == current else Span(f" {tab}", Role.DIM, tab)
             for tab in shown
         ]
 
     at = names.index(current) if current in names else 0
-    return first_that_fits(width, strip(names), strip(names[max(0, at - 3) :]))
+    ahead = min(at + 2, len(names))
+    first = next(n for n in range(ahead) if width_of(strip(names[n:ahead])) < width)
+    return strip(names[first:])
 
 
 def notice(message: Notice, width: int) -> list[Line]:

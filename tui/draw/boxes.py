@@ -47,6 +47,10 @@ def extent(first: int, shown: int, total: int) -> Line:
     return [dim(f"{first + 1:,}-{first + shown:,} of {total:,}")] if shown < total else []
 
 
+def page_extent(page: Page[object]) -> Line:
+    return extent(page.first, len(page.rows), page.total)
+
+
 def _edge(glyphs: str, role: Role, left: Line, right: Line, width: int) -> Line:
     start, stroke, end = tuple(glyphs)
     room = width - 4

@@ -74,6 +74,6 @@ def histogram(
         lines.append([dim(f"{axis:>{GUTTER}}"), Span(bars, Role.G)])
     ticks = [
         fit([dim("╵" + format_duration(2 ** (low + (high - low) * column / len(cells))))], 14)
-        for column in range(0, len(cells) - 9, 14)
+        for column in range(0, len(cells) - 13, 14)
     ]
     return [*lines, line(" " * GUTTER, *ticks), []]

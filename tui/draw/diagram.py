@@ -42,7 +42,7 @@ def _machine(names: Sequence[str], edges: list[Edge], live: list[Edge], width: i
     for name, following in zip(names, [*names[1:], ""], strict=True):
         starts[name] = len(row)
         role = Role.SELECTED if any(end == name for _, end in live) else Role.TEXT
-        arrow, arrow_role = _link((name, following), edges, live, link)
+        arrow, arrow_role = _link((name, following), edges, live, link if following else 0)
         row |= {len(row) + at: (letter, role) for at, letter in enumerate(name)}
         row |= {len(row) + at: (glyph, arrow_role) for at, glyph in enumerate(arrow)}
 

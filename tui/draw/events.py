@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from gmp_tui.model.frame import Event, Frame
-from gmp_tui.model.scenario import Scenario
 from gmp_tui.tui.draw.text import Line, Role, Span, dim, labelled, line, paragraph
 from gmp_tui.tui.draw.words import instant
 
@@ -18,7 +17,7 @@ _KIND_ROLES = {
     "stw": Role.WARNING,
     "throttle": Role.WARNING,
 }
-OUTCOMES = {
+_OUTCOMES = {
     "ok": "main returned, so the program is over.",
     "stopped": "The scenario's duration is over.",
     "deadlock": "Deadlock.",
@@ -53,15 +52,8 @@ def headline(frame: Frame) -> Event | None:
     return next(reversed([e for e in events if e.kind in _KIND_ROLES] or events), None)
 
 
-def why(frame: Frame, scenario: Scenario, width: int, label: str = "") -> list[Line]:
-    event = headline(frame)
-    if frame.outcome:
-        text = f"{OUTCOMES[frame.outcome]} {frame.message}"
-    elif frame.step and event:
-        text = event.why
-    else:
-        text = scenario.description or "main is about to run. Space plays and → takes one step."
-    return labelled([Span(label, Role.STRONG)], text, width)
+def ending(frame: Frame) -> str:
+    return f"{_OUTCOMES[frame.outcome]} {frame.message}" if frame.outcome else ""
 
 
 def in_go(event: Event | None) -> Line:
@@ -71,11 +63,11 @@ def in_go(event: Event | None) -> Line:
 
 
 def _places(event: Event) -> str:
-    return ", ".join(f"{number}. {place}" for number, place in enumerate(event.tried, 1))
+    return " → ".join(event.tried)
 
 
 def tried(event: Event | None, width: int) -> list[Line]:
-    return labelled([dim("tried first: ")], _places(event), width) if event else []
+    return labelled([dim("Tried first: ")], _places(event), width, indent=0) if event else []
 
 
 def step_report(frame: Frame, width: int) -> list[Line]:
@@ -93,8 +85,7 @@ def step_report(frame: Frame, width: int) -> list[Line]:
         for label, text in facts.items():
             lines += labelled([dim(f"{label:>8} ")], text, width)
         lines.append([])
-    if frame.outcome:
-        lines += paragraph(f"{OUTCOMES[frame.outcome]} {frame.message}", width, Role.WARNING)
+    lines += paragraph(ending(frame), width, Role.WARNING)
     return lines or [[dim("Nothing has happened yet. → takes one step.")]]
 
 

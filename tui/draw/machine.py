@@ -33,7 +33,6 @@ from gmp_tui.tui.draw.text import (
     columns,
     dim,
     fit,
-    joined,
     line,
     name,
     shares,
@@ -131,17 +130,15 @@ def _card(seat: Seat, machine: Machine, width: int) -> list[Line]:
             lines.append(line(dim("└ no P  "), _activity(seat) if seat.m.g else []))
     else:
         lines = [_activity(seat)]
-    notes = [[Span("changed", Role.CHANGED)]] if seat.changed else []
-    if core.queued:
-        notes.append([Span(f"{core.queued} wait", Role.WARNING)])
-    if seat.m and core.neighbour:
-        notes.append([Span("neighbour", Role.WARNING)])
-    smt = f" of {core.physical}" if machine.threads_per_core > 1 else ""
+    rivals = ["neighbour"] * bool(seat.m and core.neighbour) + [f"{core.queued} wait"] * bool(
+        core.queued
+    )
+    smt = [dim(f"shares physical {core.physical}")] if machine.threads_per_core > 1 else []
     content = Content(
         f"core {core.id}",
         [line(" ", row) for row in lines],
-        joined(", ", notes),
-        [dim(f"SMT sibling{smt}")] if smt else [],
+        [Span("changed", Role.CHANGED)] if seat.changed else [],
+        [Span(", ".join(rivals), Role.WARNING)] if rivals else smt,
     )
     top, *rest = box(content, Size(width, CARD.height), CHANGED if seat.changed else SQUARE, 0)
     subject = Subject(Kind.CORE, core.id)
@@ -214,8 +211,7 @@ def _row(seat: Seat, tree: Span, widths: Sequence[int], queue_width: int) -> Lin
         place += [Span(f"+{core.queued}", Role.WARNING)] if core.queued else []
     queue: Line = []
     if p:
-        length = f"{p.queue.length}: " if p.queue.length else "0"
-        queue = line(length, words.queued(p.queue, queue_width - len(length)))
+        queue = words.counted(p.queue, queue_width)
     return columns(
         widths,
         line(tree, Span("*", Role.CHANGED) if seat.changed else []),

@@ -185,7 +185,6 @@ def summary(frame: Frame, size: Size) -> Content:
     """All of the above in three lines."""
     threads, queue, net, gc = frame.threads, frame.global_queue, frame.net, frame.gc
     room = size.width // 2 - 9
-    length = f"{queue.length:,}: " if queue.length else "0"
     calls = [line(f"M{m.id} (G{m.g.goid})") for m in threads.syscalls if m.g]
     free = _free_ps(frame)
     idle = _idle_ms(frame, room // 2) or [dim("no Ms")]
@@ -193,7 +192,7 @@ def summary(frame: Frame, size: Size) -> Content:
     marked = f" {gc.marked_share:.0%}" if gc.phase == "marking" else ""
     phase = dim("idle") if gc.phase == "off" else Span(gc.phase + marked, Role.GC)
     table = [
-        ("global", line(length, words.queued(queue, room - len(length)))),
+        ("global", words.counted(queue, room)),
         ("netpoll", joined(", ", filter(None, [line(f"{net.waiting:,} waiting"), ready]))),
         ("syscall", listing(calls, threads.in_syscall, room, ", ") or [words.NONE]),
         ("sysmon", joined(", ", filter(None, [line(_sysmon_pace(frame)), _sysmon_deed(frame)]))),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from gmp_tui.model.details import Kind, Subject
+from gmp_tui.scenario.errors import printable
 
 
 class Role(Enum):
@@ -96,18 +97,13 @@ def joined(separator: str, parts: Iterable[Line]) -> Line:
     return spans
 
 
-def printable(text: str) -> str:
-    """Keep a user's escape codes away from the terminal."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
-
-
-_cells = lru_cache(maxsize=16384)(cell_len)
+@lru_cache(maxsize=16384)
+def _cells(text: str) -> int:
+    return cell_len(printable(text))
 
 
 def width_of(spans: Iterable[Span]) -> int:
-    return sum(_cells(printable(span.text)) for span in spans)
+    return sum(_cells(span.text) for span in spans)
 
 
 def fit(spans: Iterable[Span], width: int) -> Line:
@@ -168,24 +164,24 @@ def listing(items: Sequence[Line], total: int, width: int, separator: str = " ")
 
 
 @lru_cache(maxsize=256)
-def _wrapped(text: str, width: int) -> tuple[str, ...]:
+def _wrapped(text: str, first_width: int, width: int) -> tuple[str, ...]:
     rows = [""]
-    for word in printable(text).split():
+    for word in map(printable, text.split()):
         for piece in chop_cells(word, width):
-            if rows[-1] and cell_len(f"{rows[-1]} {piece}") > width:
+            if rows[-1] and cell_len(f"{rows[-1]} {piece}") > (width if rows[1:] else first_width):
                 rows.append("")
             rows[-1] = f"{rows[-1]} {piece}".lstrip()
-    return tuple(rows)
+    return tuple(rows) if text else ()
 
 
 def paragraph(text: str, width: int, role: Role = Role.TEXT) -> list[Line]:
-    return [list(say(row, role)) for row in _wrapped(text, max(width, 2))] if text else []
+    return [list(say(row, role)) for row in _wrapped(text, width, max(width, 2))]
 
 
-def labelled(label: Line, text: str, width: int) -> list[Line]:
-    """A paragraph that hangs from its label."""
-    indent = width_of(label)
-    rows = paragraph(text, width - indent)
+def labelled(label: Line, text: str, width: int, indent: int | None = None) -> list[Line]:
+    """A paragraph after a label, from which it hangs unless `indent` is given."""
+    indent = width_of(label) if indent is None else indent
+    rows = _wrapped(text, width - width_of(label), max(width - indent, 2))
     return [line(" " * indent if number else label, row) for number, row in enumerate(rows)]
 
 

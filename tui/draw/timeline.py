@@ -7,7 +7,18 @@ from typing import NamedTuple
 from gmp_tui.model.details import Kind
 from gmp_tui.model.timeline import Lane, Mark, Timeline, Window
 from gmp_tui.scenario.units import format_duration
-from gmp_tui.tui.draw.text import ID_ROLES, Line, Role, Span, dim, fit, joined, line, name
+from gmp_tui.tui.draw.text import (
+    ID_ROLES,
+    Line,
+    Role,
+    Span,
+    dim,
+    fit,
+    joined,
+    line,
+    name,
+    width_of,
+)
 from gmp_tui.tui.draw.words import BARS, MARKS, g_name, instant
 
 GUTTER = 10  # cells to the left of the first column
@@ -26,7 +37,7 @@ _LEGEND = {
     Mark.NEIGHBOUR: "neighbour",
     Mark.THROTTLED: "throttled",
 }
-_ALWAYS_IN_LEGEND = {Mark.RUNNING, Mark.SYSCALL, Mark.GC, Mark.STOPPED, Mark.IDLE}
+_USUAL = {Mark.RUNNING, Mark.SYSCALL, Mark.GC, Mark.STOPPED, Mark.IDLE, Mark.UNKNOWN}
 
 
 class Moment(NamedTuple):
@@ -72,18 +83,26 @@ def scale_note(timeline: Timeline) -> Line:
     ]
 
 
-def legend(timeline: Timeline) -> Line:
-    seen = _ALWAYS_IN_LEGEND.union(*(lane.marks for lane in timeline.lanes.rows))
-    keys = [line(MARKS[mark], dim(f" {word}")) for mark, word in _LEGEND.items() if mark in seen]
-    if any(lane.size > 1 for lane in timeline.lanes.rows):
-        keys[0] = line(Span("▁▄▇", Role.RUNNING), dim(" share running"))
-    return joined("  ", [*keys, [dim(f"{_FUTURE} future")]])
+def legend(timeline: Timeline, width: int) -> Line:
+    """Where room is short, the glyphs that are not in view give way."""
+    rows = timeline.lanes.rows
+    seen = set().union(*(lane.marks for lane in rows))
+    keys = {mark: line(MARKS[mark], dim(f" {word}")) for mark, word in _LEGEND.items()}
+    if any(lane.size > 1 for lane in rows):
+        keys[Mark.RUNNING] = line(Span("▁▄▇", Role.RUNNING), dim(" busy"))
+    keys[Mark.UNKNOWN] = [dim(f"{_FUTURE} future")]
+    seen.discard(Mark.UNKNOWN)
+    shown = [mark for mark in keys if mark in seen or mark in _USUAL]
+    for spare in [mark for mark in reversed(shown) if mark not in seen]:
+        if sum(width_of(keys[mark]) + 2 for mark in shown) > width:
+            shown.remove(spare)
+    return joined("  ", (keys[mark] for mark in shown))
 
 
 def heat_legend() -> Line:
     return line(
         Span(_HEAT, Role.RUNNING),
-        dim(" share of the column spent running  "),
+        dim(" running  "),
         MARKS[Mark.QUEUED],
         dim(" runnable  "),
         MARKS[Mark.IDLE],

@@ -63,6 +63,13 @@ def queued(queue: Queue, width: int) -> Line:
     return listing([[g_name(g.goid)] for g in queue.head], queue.length, width)
 
 
+def counted(queue: Queue, width: int) -> Line:
+    """A queue's length, then as much of its head as fits."""
+    length = f"{queue.length:,}"
+    head = queued(queue, width - len(length) - 2)
+    return [Span(f"{length}: "), *head] if head and head[0].link else [Span(length)]
+
+
 def instant(ns: int, precision_ns: int = 1) -> str:
     """A time in milliseconds, with the digits that tell multiples of `precision_ns` apart."""
     digits = max(0, 7 - len(str(precision_ns)))

@@ -1,19 +1,15 @@
 """The injection form. It only writes a command, and shows it, so that the command is learnt."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.events import Key
-from textual.screen import ModalScreen
-from textual.widgets import Input, Label, OptionList
+from textual.widgets import Label, OptionList
 
 from gmp_tui.model.scenario import Scenario
+from gmp_tui.scenario.errors import printable
 from gmp_tui.tui.control import injections
-from gmp_tui.tui.draw.text import printable
-from gmp_tui.tui.screens.palette import MAX_LINE
+from gmp_tui.tui.screens.dialog import Dialog, Submit, line_input
 
 _TARGET, _WORK = "target P", "function, or duration of CPU work"
 _LEFT_EMPTY = {_TARGET: "any", "count": "one, at once"}
@@ -69,17 +65,15 @@ class Answers:
     values: dict[tuple[int, str], str] = field(default_factory=dict)
 
 
-class InjectionForm(ModalScreen[str]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
-
-    def __init__(self, scenario: Scenario, answers: Answers) -> None:
-        super().__init__()
+class InjectionForm(Dialog):
+    def __init__(self, submit: Submit, scenario: Scenario, answers: Answers) -> None:
+        super().__init__(submit)
         self._answers = answers
         self._functions = ", ".join(scenario.functions)
         self._kinds = OptionList(*(kind.title for kind in _KINDS), compact=True)
         self._kinds.highlighted = answers.kind
         self._labels = [Label() for _ in range(_ROWS)]
-        self._inputs = [Input(compact=True, max_length=MAX_LINE) for _ in range(_ROWS)]
+        self._inputs = [line_input() for _ in range(_ROWS)]
         self._preview = Label(markup=False, id="preview")
         self._hint = Label(markup=False, id="hint")
 
@@ -91,7 +85,6 @@ class InjectionForm(ModalScreen[str]):
                 yield self._kinds
                 with Vertical(id="fields"):
                     for label, box in zip(self._labels, self._inputs, strict=True):
-                        box.cursor_blink = False
                         yield from (label, box)
                     yield self._hint
             yield self._preview
@@ -115,7 +108,7 @@ class InjectionForm(ModalScreen[str]):
         self._hint.update(f"functions: {self._functions}" if has_function else "")
         self.on_input_changed()
 
-    def _command(self) -> str:
+    def command(self) -> str:
         kind, values = _KINDS[self._answers.kind], []
         for (name, default), box in zip(kind.fields.items(), self._inputs, strict=False):
             self._answers.values[self._answers.kind, name] = box.value
@@ -124,13 +117,4 @@ class InjectionForm(ModalScreen[str]):
         return " ".join(filter(None, (word.format(*values) for word in kind.command.split())))
 
     def on_input_changed(self) -> None:
-        self._preview.update(printable(f":{self._command()}"))
-
-    def on_input_submitted(self) -> None:
-        self.dismiss(self._command())
-
-    def on_key(self, event: Key) -> None:
-        if event.key == "enter" and self.focused is self._kinds:
-            event.prevent_default()
-            event.stop()
-            self.dismiss(self._command())
+        self._preview.update(printable(f":{self.command()}"))

@@ -1,19 +1,24 @@
 """Help: the focused panel first, then G, M and P, the glyphs, and every action."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar
 
+from rich.console import Group, RenderableType
+from rich.style import Style
+from rich.table import Table
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
-from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from gmp_tui.model.timeline import Mark
 from gmp_tui.tui.control.actions import SECTIONS
 from gmp_tui.tui.control.commands import key_labels
+from gmp_tui.tui.draw.text import Role
 from gmp_tui.tui.draw.words import MARKS
+from gmp_tui.tui.theme import THEMES
 
 _TERMS = {
     "G": "A goroutine: a stack, and a place in its code.",
@@ -33,27 +38,21 @@ _GLYPHS = {
 }
 
 
-def _heading(text: str) -> Content:
-    return Content.styled(f"\n{text}", "bold $accent")
+def _parts(panel: str, styles: Mapping[Role, Style]) -> Iterator[RenderableType]:
+    def section(title: str, widths: Sequence[int], rows: Iterable[Sequence[str]]) -> Group:
+        table = Table.grid(padding=(0, 1))
+        for width, role in zip(widths, (Role.ACCENT, Role.DIM), strict=False):
+            table.add_column(width=width, style=styles[role])
+        for row in rows:
+            table.add_row(*map(Text, row))
+        return Group(Text(f"\n{title}", styles[Role.M]), table)
 
-
-def _entry(key: str, text: str, width: int = 3) -> Content:
-    return Content.assemble((key.ljust(width), "bold $primary"), text)
-
-
-def _lines(panel: str) -> Iterator[Content]:
-    yield Content.assemble(("This panel. ", "bold $accent"), panel)
-    yield _heading("G, M and P")
-    yield from (_entry(letter, meaning) for letter, meaning in _TERMS.items())
+    yield Text.assemble(("This panel. ", styles[Role.M]), panel)
+    yield section("G, M and P", [2], _TERMS.items())
     for title, actions in SECTIONS.items():
-        yield _heading(title)
-        for action in actions:
-            key = next(iter(key_labels(action)), "")
-            yield _entry(key, f"{action.about:<58} ", 10) + Content.styled(
-                f":{action.usage}", "dim"
-            )
-    yield _heading("Glyphs")
-    yield from (_entry(MARKS[mark].text, meaning) for mark, meaning in _GLYPHS.items())
+        rows = (("".join(key_labels(a)[:1]), f":{a.usage}", a.about) for a in actions)
+        yield section(title, [9, 20], rows)
+    yield section("Glyphs", [2], ((MARKS[mark].text, text) for mark, text in _GLYPHS.items()))
 
 
 class Help(ModalScreen[None]):
@@ -67,4 +66,4 @@ class Help(ModalScreen[None]):
         with VerticalScroll(classes="dialog") as dialog:
             dialog.border_title = "Help"
             dialog.border_subtitle = "arrows scroll, esc closes"
-            yield Static(Content("\n").join(_lines(self._panel)))
+            yield Static(Group(*_parts(self._panel, THEMES[self.app.theme].styles)))

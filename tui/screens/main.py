@@ -64,14 +64,14 @@ class Main(Screen[None]):
 
     async def _commands(self, typed: str = "") -> None:
         scenario = self.playback.debugger.session.scenario
-        await self.app.push_screen(CommandLine(scenario, self._history, typed), self.action_command)
+        await self.app.push_screen(CommandLine(self.action_command, scenario, self._history, typed))
 
     async def _find(self) -> None:
         await self._commands("filter ")
 
     async def _form(self) -> None:
         scenario = self.playback.debugger.session.scenario
-        await self.app.push_screen(InjectionForm(scenario, self._answers), self.action_command)
+        await self.app.push_screen(InjectionForm(self.action_command, scenario, self._answers))
 
     async def _pick(self) -> None:
         await self.app.push_screen(

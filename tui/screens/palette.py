@@ -6,36 +6,31 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.screen import ModalScreen
-from textual.widgets import Input, Label, OptionList
+from textual.widgets import Label, OptionList
 
 from gmp_tui.model.scenario import Scenario
-from gmp_tui.scenario.errors import BadValue
+from gmp_tui.scenario.errors import BadValue, printable
 from gmp_tui.tui.control.commands import Completion, complete, parse
-from gmp_tui.tui.draw.text import printable
+from gmp_tui.tui.screens.dialog import Dialog, Submit, line_input
 
-MAX_LINE = 4096
 _RECENT = 3
 
 
-class CommandLine(ModalScreen[str]):
+class CommandLine(Dialog):
     """Enter runs what is typed, unless the arrows chose a completion or it is no command yet."""
 
-    AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss"),
-        Binding("tab", "complete"),
+        Binding("tab", "complete", priority=True),
         Binding("down", "choose(1)"),
         Binding("up", "choose(-1)"),
         Binding("pagedown", "choose(8)"),
         Binding("pageup", "choose(-8)"),
     ]
 
-    def __init__(self, scenario: Scenario, history: list[str], typed: str) -> None:
-        super().__init__()
+    def __init__(self, submit: Submit, scenario: Scenario, history: list[str], typed: str) -> None:
+        super().__init__(submit)
         self._scenario, self._history = scenario, history
-        self._input = Input(typed, select_on_focus=False, compact=True, max_length=MAX_LINE)
-        self._input.cursor_blink = False
+        self._input = line_input(typed)
         self._list = OptionList(compact=True)
         self._list.can_focus = False
 
@@ -76,24 +71,29 @@ class CommandLine(ModalScreen[str]):
         found, at = self._completions(), self._list.highlighted or 0
         return found[at] if at < len(found) else None
 
-    def action_complete(self) -> None:
+    def _fill(self, chosen: Completion) -> None:
+        self._input.value = chosen.text
+        self._input.cursor_position = len(chosen.text)
+
+    async def action_complete(self) -> None:
+        await self.typing_done()
         if chosen := self._chosen():
-            self._input.value = chosen.text
-            self._input.cursor_position = len(chosen.text)
+            self._fill(chosen)
 
-    def on_option_list_option_selected(self) -> None:
-        self.on_input_submitted()
+    async def on_option_list_option_selected(self) -> None:
+        await self.action_accept()
 
-    def on_input_submitted(self) -> None:
+    def command(self) -> str | None:
         command, chosen = self._input.value.strip(), self._chosen()
         if chosen and (self._list.highlighted is not None or not _is_command(command)):
-            if not chosen.is_whole:
-                self.action_complete()
-                return
-            command = chosen.text.strip()
+            if chosen.is_whole:
+                command = chosen.text.strip()
+            elif chosen.text != self._input.value:
+                self._fill(chosen)
+                return None
         if command:
             self._history[:] = [*(old for old in self._history if old != command), command]
-        self.dismiss(command)
+        return command
 
 
 def _is_command(typed: str) -> bool:

@@ -1,5 +1,7 @@
 """The list of bundled scenarios."""
 
+from collections.abc import Iterator
+from itertools import groupby
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -8,6 +10,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Label, OptionList
+from textual.widgets.option_list import Option
 
 from gmp_tui.scenario.load import bundled, load
 
@@ -21,26 +24,30 @@ class Picker(ModalScreen[str]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._scenarios = [load(path) for path in bundled()]
+        self._scenarios = {str(path): load(path) for path in bundled()}
         self._description = Label(markup=False, id="description")
 
+    def _options(self) -> Iterator[Option]:
+        width = max(len(scenario.name) for scenario in self._scenarios.values()) + 2
+        for topic, scenarios in groupby(self._scenarios.values(), lambda s: s.lesson.topic):
+            if topic:
+                yield Option(Content.styled(topic, "bold $accent"), disabled=True)
+            for scenario in scenarios:
+                name = f"  {scenario.name:<{width}}"
+                yield Option(Content.assemble((name, "bold"), scenario.title), scenario.path)
+
     def compose(self) -> ComposeResult:
-        width = max(len(scenario.name) for scenario in self._scenarios) + 2
         with Vertical(classes="dialog") as dialog:
             dialog.border_title = "gmp-tui"
             dialog.border_subtitle = "arrows choose, enter opens, esc closes"
             yield Label(_INTRODUCTION)
-            yield OptionList(
-                *(
-                    Content.assemble((s.name.ljust(width), "bold"), s.title)
-                    for s in self._scenarios
-                ),
-                compact=True,
-            )
+            yield OptionList(*self._options(), compact=True)
             yield self._description
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
-        self._description.update(" ".join(self._scenarios[event.option_index].description.split()))
+        self._description.update(
+            " ".join(self._scenarios[event.option_id or ""].description.split())
+        )
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self._scenarios[event.option_index].path)
+        self.dismiss(event.option_id)

@@ -1,19 +1,33 @@
-"""A simulation, and the samples taken of it on the way."""
+"""A simulation, the samples taken of it on the way, and all that the panels read from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from gmp_tui.analysis.lanes import Recording
+from gmp_tui.analysis import lanes
 from gmp_tui.analysis.recorder import Recorder
-from gmp_tui.model.frame import Frame
+from gmp_tui.model.audit import Audit
+from gmp_tui.model.details import Details, GoroutineRow, Kind, Page, Subject
+from gmp_tui.model.frame import Event, Frame, MView
 from gmp_tui.model.scenario import Scenario
-from gmp_tui.model.timeline import Window
+from gmp_tui.model.timeline import Series, Timeline, Window
+from gmp_tui.simulation import inspection, listings
+from gmp_tui.simulation.breakpoints import Breakpoint, parse_breakpoint
 from gmp_tui.simulation.simulation import Simulation
+
+
+class Report(NamedTuple):
+    """Where the time went, up to a step."""
+
+    step: int
+    goid: int  # the one that was selected, or 0
+    audit: Audit
 
 
 class Run:
     def __init__(self, scenario: Scenario) -> None:
         self.simulation = Simulation(scenario)
         self.recorder = Recorder()
+        self.report: Report | None = None
         self._frame: Frame | None = None
 
     @property
@@ -24,14 +38,65 @@ class Run:
             self.recorder.add(self._frame)
         return self._frame
 
-    def recording(self) -> Recording:
+    @property
+    def logged_from_ns(self) -> int:
+        return self._recording().logged_from_ns
+
+    def timeline(self, kind: Kind, window: Window, first: int | None, room: int) -> Timeline:
+        return lanes.timeline(self._recording(), kind, window, first, room)
+
+    def series(self, window: Window) -> list[Series]:
+        return self.recorder.series(window, self.simulation.horizon_ns)
+
+    def goroutine(self, goid: int | None) -> GoroutineRow | None:
+        return None if goid is None else listings.goroutine(self.simulation, goid)
+
+    def goroutines(self, first: int, count: int, which: str) -> Page[GoroutineRow]:
+        return listings.goroutines(self.simulation, first, count, which)
+
+    def threads(self, first: int, count: int) -> Page[MView]:
+        return listings.threads(self.simulation, first, count)
+
+    def output(self, first: int, count: int) -> Page[str]:
+        return listings.output(self.simulation, first, count)
+
+    def log_rows(self, wanted: Sequence[Breakpoint]) -> listings.Indexes:
+        return listings.log_rows(self.simulation, wanted)
+
+    def events_at(self, rows: listings.Indexes) -> tuple[Event, ...]:
+        return listings.events_at(self.simulation, rows)
+
+    def named_subjects(self) -> list[Subject]:
+        return inspection.named_subjects(self.simulation)
+
+    def summary(self, subject: Subject) -> str:
+        return inspection.summary(self.simulation, subject)
+
+    def details(self, subject: Subject) -> Details:
+        return inspection.details(self.simulation, subject)
+
+    def parse_breakpoint(self, text: str) -> Breakpoint:
+        return parse_breakpoint(text, self.simulation.scenario)
+
+    def examine(self, goid: int, cancelled: Callable[[], bool]) -> bool:
+        """Bring `report` up to this step, which takes a replay. True if it changed."""
+        step = self.simulation.position
+        if self.report and (self.report.step, self.report.goid) == (step, goid):
+            return False
+        audit = self.simulation.audit(goid, cancelled=cancelled)
+        if cancelled():
+            return False
+        self.report = Report(step, goid, audit)
+        return True
+
+    def _recording(self) -> lanes.Recording:
         frame, rows = self.frame, self.simulation.records()
-        return Recording(frame, rows, len(rows) == self.simulation.log_length, self.recorder)
+        return lanes.Recording(frame, rows, len(rows) == self.simulation.log_length, self.recorder)
 
     def forget_after(self, step: int) -> None:
         """The future from there on has been replaced."""
         self.recorder.forget_after(step)
-        self._frame = None
+        self._frame = self.report = None
 
     def survey(self, window: Window, until_ns: int, interrupted: Callable[[], bool]) -> bool:
         """Replay to each column that has no sample, take one, and come back. True if any had none.

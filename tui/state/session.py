@@ -1,26 +1,27 @@
 """One person's work on one scenario: moving through it, breaking, injecting and saving."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from gmp_tui.analysis.rules.base import count
-from gmp_tui.model.details import GoroutineRow
 from gmp_tui.model.frame import Frame
 from gmp_tui.model.scenario import Scenario
-from gmp_tui.model.timeline import Window
 from gmp_tui.scenario.errors import BadValue, ScenarioError, quote
 from gmp_tui.scenario.save import dumps, save
-from gmp_tui.simulation import listings
-from gmp_tui.simulation.breakpoints import Breakpoint, parse_breakpoint
+from gmp_tui.simulation.breakpoints import Breakpoint
 from gmp_tui.simulation.simulation import Simulation
 from gmp_tui.tui.draw.bars import Notice
 from gmp_tui.tui.state import scales
+from gmp_tui.tui.state.lesson import Guide, Narration
+from gmp_tui.tui.state.rival import Rival
 from gmp_tui.tui.state.run import Run
 
 PLAYING = "playing"
 SLICE_S = 0.012  # engine time between two frames
+_NOTICE_S = 5  # how long a notice stays during play; while paused it stays until a key
 _LONGEST_WAIT_S = 0.5  # play skips the rest of a longer gap between two steps
 _OPENING_STEPS, _OPENING_S = 200, 15  # the first speed shows about this many in this long
 _LEAD_IN_EVENTS = 8  # how many of its own events an injected G may need to reach its statement
@@ -43,13 +44,16 @@ class Session:
         interrupted: Callable[[], bool] = lambda: False,
     ) -> None:
         """`read` loads a path with the command line's settings; `interrupted`: a key is waiting."""
-        self._read, self._now_s, self._interrupted = read, now_s, interrupted
+        self._read, self._now_s, self.interrupted = read, now_s, interrupted
         self.run = Run(scenario)
-        self._replaced: Run | None = None  # kept for undo, if opening a file dropped injections
+        self.guide = Guide(scenario)
+        self.rival: Rival | None = None
+        self._replaced: tuple[Run, Guide] | None = None  # if opening a file dropped injections
         self._motion: Motion | None = None
         self.speed_ns: int | None = _opening_speed(scenario)
         self.breakpoints: tuple[Breakpoint, ...] = ()
         self.notice: Notice | None = None
+        self._noticed_s = 0.0
 
     @property
     def simulation(self) -> Simulation:
@@ -72,14 +76,17 @@ class Session:
         """In motion towards a goal, as fast as the engine goes."""
         return self.motion_name not in ("", PLAYING)
 
-    def goroutine(self, goid: int | None) -> GoroutineRow | None:
-        return None if goid is None else listings.goroutine(self.simulation, goid)
+    @property
+    def has_work(self) -> bool:
+        """Whether another turn is due without waiting for a key or the clock."""
+        return self.is_travelling or self._rival_lags
 
-    def say(self, text: str) -> None:
-        self.notice = Notice(text)
+    @property
+    def _rival_lags(self) -> bool:
+        return bool(self.rival and not self.rival.is_level_with(self.run))
 
-    def complain(self, text: str) -> None:
-        self.notice = Notice(text, is_error=True)
+    def say(self, text: str, is_error: bool = False) -> None:
+        self.notice, self._noticed_s = Notice(text, is_error), self._now_s()
 
     # Motion
 
@@ -87,17 +94,27 @@ class Session:
         self._motion = None
 
     def carry_on(self) -> None:
+        if not self._rival_lags:
+            self._advance()
+
+    def keep_rival_level(self) -> None:
+        rival, self.rival = self.rival, None  # an error ends the comparison
+        if rival:
+            rival.catch_up(self.run, self._slice_over())
+        self.rival = rival
+
+    def _advance(self) -> None:
         motion, self._motion = self._motion, None  # an error leaves it paused
         if motion and next(motion.slices, motion) is None:
             self._motion = motion
 
     def _begin(self, name: str, slices: Iterator[None]) -> None:
         self._motion = Motion(name, slices)
-        self.carry_on()
+        self._advance()
 
     def _slice_over(self) -> Callable[[], bool]:
         deadline = time.monotonic() + SLICE_S
-        return lambda: self._interrupted() or time.monotonic() >= deadline
+        return lambda: self.interrupted() or time.monotonic() >= deadline
 
     def toggle_play(self) -> None:
         if self._motion:
@@ -113,6 +130,8 @@ class Session:
         while not simulation.finished:
             yield
             elapsed_s, then_s = self._now_s() - then_s, self._now_s()
+            if then_s - self._noticed_s > _NOTICE_S:
+                self.notice = None
             until_ns = None
             if self.speed_ns is not None:
                 # The last step may be ahead of the clock, which then has to catch up.
@@ -121,14 +140,26 @@ class Session:
                 clock_ns += elapsed_s * self.speed_ns
                 if (until_ns := int(clock_ns)) <= simulation.now_ns:
                     continue
-            if hit := simulation.play(until_ns, SLICE_S, self.breakpoints).hit:
+            start, hit = simulation.position, self._play_slice(until_ns)
+            if passed := [stop.step for stop in self.stops() if stop.step > start]:
+                simulation.seek(passed[0])
+                return
+            if hit:
                 self._report(hit)
                 return
 
+    def _play_slice(self, until_ns: int | None) -> Breakpoint | None:
+        simulation, is_over = self.simulation, self._slice_over()
+        while not simulation.play(until_ns, 0, self.breakpoints).hit:
+            if is_over() or simulation.finished or simulation.now_ns >= (until_ns or math.inf):
+                break
+        return simulation.hit
+
     def go_to_step(self, step: int) -> None:
-        step = max(0, step)
-        seek, simulation = self.simulation.seek, self.simulation
-        self._begin("seeking", self._seek(seek, step, lambda: simulation.position >= step))
+        self._begin("seeking", self._to_step(step))
+
+    def _to_step(self, step: int) -> Iterator[None]:
+        return self._seek(self.simulation.seek, step, lambda: self.simulation.position >= step)
 
     def go_to_time(self, time_ns: int) -> None:
         seek, simulation = self.simulation.seek_time, self.simulation
@@ -167,7 +198,7 @@ class Session:
 
     def _search_backwards(self, wanted: Sequence[Breakpoint]) -> Iterator[None]:
         # It cannot be resumed, so it gets one short try, then a frame to say that it is busy.
-        for cancelled in (self._slice_over(), self._interrupted):
+        for cancelled in (self._slice_over(), self.interrupted):
             if hit := self.simulation.search(wanted, backwards=True, cancelled=cancelled):
                 self._report(hit)
                 return
@@ -180,13 +211,36 @@ class Session:
         if hit in self.breakpoints:
             self.say(f"Stopped at the breakpoint {quote(hit.text)}.")
 
-    def survey(self, window: Window, log_is_enough: bool) -> bool:
-        if self._motion:
-            return False
-        until_ns = self.simulation.horizon_ns
-        if log_is_enough:
-            until_ns = self.run.recording().logged_from_ns - 1
-        return self.run.survey(window, until_ns, self._interrupted)
+    # The lesson
+
+    def stops(self) -> list[Narration]:
+        """The narrated stops up to this step."""
+        step = self.simulation.position
+        self.guide.look_up_to(step, self.interrupted)
+        return [stop for stop in self.known_stops if stop.step <= step]
+
+    @property
+    def known_stops(self) -> list[Narration]:
+        """What a stop says may be untrue after an injection, so those are left out."""
+        first = next(iter(self.simulation.injections), None)
+        return [stop for stop in self.guide.found if not first or stop.time_ns < first.time]
+
+    def go_to_stop(self, direction: int) -> None:
+        step = self.simulation.position
+        if direction < 0:
+            self.go_to_step(max((s.step for s in self.stops() if s.step < step), default=0))
+        else:
+            self._begin("seeking", self._next_stop(step))
+
+    def _next_stop(self, step: int) -> Iterator[None]:
+        while not self.guide.look_past(step, self._slice_over()):
+            yield
+        if ahead := [stop.step for stop in self.known_stops if stop.step > step]:
+            yield from self._to_step(ahead[0])
+        elif self.simulation.injections:
+            self.say("The lesson's stops hold only for the undisturbed run; u undoes an injection.")
+        else:
+            self.say("That was the last stop. Press a for the lesson's claim and something to try.")
 
     # Breakpoints
 
@@ -196,7 +250,7 @@ class Session:
 
     def parse_breakpoints(self, text: str) -> tuple[Breakpoint, ...]:
         terms = filter(None, map(str.strip, text.split(",")))
-        return tuple(parse_breakpoint(term, self.scenario) for term in terms)
+        return tuple(self.run.parse_breakpoint(term) for term in terms)
 
     def add_breakpoints(self, points: Sequence[Breakpoint]) -> None:
         self.breakpoints = tuple(dict.fromkeys([*self.breakpoints, *points]))
@@ -247,7 +301,8 @@ class Session:
             self.run.forget_after(self.simulation.position)
             self.say("Took back the last injection, and went to the step before it.")
         elif self._replaced:
-            self.run, self._replaced, self.breakpoints = self._replaced, None, ()
+            (self.run, self.guide), self._replaced = self._replaced, None
+            self.breakpoints, self.rival = (), None
             self.say("Back in the run from before the file was read.")
         else:
             self.say("There is no injection to take back.")
@@ -265,13 +320,13 @@ class Session:
     def open(self, path: str) -> None:
         """A mistake in the file changes nothing."""
         scenario = self._read(path)
-        run, is_same_file = Run(scenario), scenario.path == self.scenario.path
-        if not is_same_file:
+        run, guide = Run(scenario), Guide(scenario)
+        if scenario.path != self.scenario.path:
             self.speed_ns, self.breakpoints = _opening_speed(scenario), ()
         dropped = len(self.simulation.injections)
         if dropped:
-            self._replaced = self.run
-        self.run, self._motion = run, None
+            self._replaced = self.run, self.guide
+        self.run, self.guide, self.rival, self._motion = run, guide, None, None
         self.breakpoints = tuple(self._still_valid(self.breakpoints))
         loss = f" u brings back the old run, with its {count(dropped, 'injection')}."
         self.say(f"Read {Path(scenario.path).name}.{loss * bool(dropped)}")

@@ -9,7 +9,7 @@ from gmp_tui.tui.draw.text import Size
 from gmp_tui.tui.state import scales
 
 _UNKNOWN_SIZE = Size(0, 0)
-OVERVIEW = "overview"
+OVERVIEW, COMPARISON = "overview", "compare"
 TABS = (
     OVERVIEW,
     "why",
@@ -18,12 +18,14 @@ TABS = (
     "heat",
     "charts",
     "latency",
+    "spent",
     "goroutines",
     "threads",
     "sync",
     "source",
     "output",
     "events",
+    "lesson",
 )
 
 
@@ -44,6 +46,10 @@ class View:
     log_filter: tuple[Breakpoint, ...] = ()
     log_end: int | None = None  # the log row after the last one shown; None follows the run
     listed: str = ""  # the state or function that the list of goroutines is narrowed to
+
+    @property
+    def selected_goid(self) -> int:
+        return self.selection.id if self.selection and self.selection.kind is Kind.G else 0
 
     def window(self, columns: int, now_ns: int, natural_ns: float) -> Window:
         """The time in view. Unless the user has zoomed, a column is about `natural_ns`."""

@@ -1,0 +1,99 @@
+"""The panels that look back over the run."""
+
+from dataclasses import replace
+
+from gmp_tui.model.details import Kind
+from gmp_tui.scenario.units import format_duration
+from gmp_tui.tui.compose.layout import is_roomy
+from gmp_tui.tui.compose.slot import Slot
+from gmp_tui.tui.draw import charts, figures
+from gmp_tui.tui.draw import timeline as draw_timeline
+from gmp_tui.tui.draw.boxes import Content, page_extent
+from gmp_tui.tui.draw.text import Role, Size, Span, dim, line
+
+_COLUMNS_A_SECOND = 5  # how fast a timeline scrolls during play, unless the user has zoomed
+_TITLE_ROOM = 24
+_LANE_TITLES = {Kind.P: "Timeline", Kind.M: "Timeline by thread", Kind.CORE: "Timeline by core"}
+
+
+def timeline(slot: Slot) -> Content:
+    session, kind = slot.session, slot.view.lanes
+    window = slot.window(session.speed_ns and max(1, session.speed_ns // _COLUMNS_A_SECOND))
+    ruled = is_roomy(slot.view.size) or slot.is_page
+    room = slot.size.height - ruled
+    first = slot.scroll if slot.is_page or kind is Kind.M else None
+    found = slot.run.timeline(kind, window, first, room)
+    lines = draw_timeline.lanes(found, slot.moment)
+    legend = draw_timeline.legend(found, slot.size.width - _TITLE_ROOM)
+    if not ruled:
+        title = f"{_LANE_TITLES[kind]} {format_duration(window.column_ns)}/col"
+        return Content(title, lines, legend, scroll=found.lanes.first, window=window)
+    page = found.lanes
+    return Content(
+        _LANE_TITLES[kind],
+        [draw_timeline.ruler(window, slot.moment), *lines],
+        draw_timeline.scale_note(found),
+        line(legend, "  " * (len(page.rows) < page.total), page_extent(page)),
+        page.first,
+        window=window,
+    )
+
+
+def heat(slot: Slot) -> Content:
+    from_ns = slot.run.logged_from_ns
+    window = slot.window((slot.frame.time_ns - from_ns) // slot.size.width + 1 if from_ns else None)
+    found = slot.run.timeline(Kind.G, window, slot.scroll, slot.size.height - 1)
+    lanes = draw_timeline.lanes(found, slot.moment)
+    return Content(
+        "Goroutines over time",
+        [
+            draw_timeline.ruler(window, slot.moment),
+            *(lanes or [[dim("The log has no goroutine in this stretch. Click to go there.")]]),
+        ],
+        line(page_extent(found.lanes), dim(f"  1 column = {format_duration(window.column_ns)}")),
+        draw_timeline.heat_legend(),
+        found.lanes.first,
+        window=window,
+    )
+
+
+def levels(slot: Slot) -> Content:
+    window = slot.window()
+    series = slot.run.series(window)
+    lines = charts.charts(series, window.column_of(slot.frame.time_ns), slot.size.height - 1)
+    return Content(
+        "Charts",
+        [draw_timeline.ruler(window, slot.moment), *lines],
+        [dim(f"sampled, 1 column = {format_duration(window.column_ns)}")],
+        window=window,
+    )
+
+
+def latency(slot: Slot) -> Content:
+    simulation = slot.session.simulation
+    spans = {name: found for name, found in simulation.spans().items() if found.count}
+    height = max(charts.HISTOGRAM_HEIGHT, slot.size.height // max(1, len(spans)))
+    size = Size(slot.size.width, height)
+    lines = [
+        row
+        for name, figures in spans.items()
+        for row in charts.histogram(name, vars(figures), simulation.histogram(name), size)
+    ]
+    hint = "No span has ended yet. Spans come from `measure name { }` and from each [[load]]."
+    return slot.scrolled("Latency", lines, hint)
+
+
+def spent(slot: Slot) -> Content:
+    report = slot.run.report
+    lines = figures.time_spent(report.audit, slot.size.width) if report else []
+    content = slot.scrolled("Where the time went", lines, "It is worked out while paused.")
+    return replace(content, note=[dim(f"up to step {report.step:,}")] if report else [])
+
+
+def comparison(slot: Slot) -> Content:
+    rival = slot.session.rival
+    assert rival
+    a, b = (figures.standing(run.frame, run.simulation.spans()) for run in (slot.run, rival.run))
+    content = slot.scrolled("So far, with one seed", figures.side_by_side(a, b))
+    lags = not rival.is_level_with(slot.run)
+    return replace(content, note=[Span("B is catching up", Role.CHANGED)] * lags)

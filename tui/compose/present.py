@@ -1,0 +1,142 @@
+"""The panels that show the current step, and say why it happened."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from gmp_tui.analysis.explain import RULES
+from gmp_tui.analysis.rules.base import count
+from gmp_tui.model.details import Page
+from gmp_tui.tui.compose.layout import is_roomy
+from gmp_tui.tui.compose.slot import Slot
+from gmp_tui.tui.draw import diagram, events, machine
+from gmp_tui.tui.draw import lesson as draw_lesson
+from gmp_tui.tui.draw.boxes import Content
+from gmp_tui.tui.draw.seats import seats
+from gmp_tui.tui.draw.text import Line, Role, Size, Span, dim, fit, labelled, paragraph
+
+_BEGIN = "main is about to run. Space plays, and → takes one step."
+_TRANSITIONS = {about.transition for about in RULES.values() if about.transition}
+
+
+def cores(slot: Slot) -> Content:
+    frame, view, layout = slot.frame, slot.view, slot.run.simulation.scenario.machine
+    memory = machine.memory_note(frame, layout)
+    if slot.name == "machine" and (is_roomy(view.size) or slot.is_page):
+        outer = Size(slot.size.width + 4, slot.size.height + 2)
+        if cards := machine.cards(frame, layout, outer, view.focus == slot.name, memory):
+            return cards
+    followed = slot.run.goroutine(view.following)
+    p = followed.p if followed else None
+    node = view.node
+    if not machine.folds(frame, slot.size):
+        node = None
+    elif p is not None:
+        node = next((s.core.node for s in seats(frame) if s.core and s.p and s.p.id == p), node)
+    if node is None and machine.folds(frame, slot.size):
+        content = machine.folded(frame, layout, slot.size, slot.scroll)
+    else:
+        content = machine.rows(frame, slot.size, slot.scroll, node, p)
+    note = [dim(f"GOMAXPROCS {frame.gomaxprocs}")]
+    if frame.remote_share is not None:
+        note = [dim(f"{frame.remote_share:.0%} of memory reads remote, "), *note]
+    return replace(content, note=note)
+
+
+def _log(slot: Slot, height: int) -> Content:
+    view, simulation = slot.view, slot.session.simulation
+    rows = slot.run.log_rows(view.log_filter)
+    end = len(rows) if view.log_end is None else int(rows.searchsorted(view.log_end))
+    span = Page.span(len(rows), end - height, height)
+    shown = slot.run.events_at(rows[span.start : span.stop])
+    lines = events.log(shown, slot.frame.step, slot.size.width) or [[dim("no event yet")]]
+    ahead = simulation.horizon - slot.frame.step
+    footnote = [dim(f"{count(ahead, 'step')} ahead")] if ahead else []
+    if newer := len(rows) - span.stop:
+        footnote = [Span(f"{newer:,} newer below", Role.CHANGED)]
+    wanted = ", ".join(term.text for term in view.log_filter)
+    return Content(
+        f"Events: {wanted}" if wanted else "Events", lines, [dim("time in ms")], footnote
+    )
+
+
+class _Telling(NamedTuple):
+    title: str
+    text: str
+    more: Span  # where the rest is, if it does not fit
+    footnote: Line
+
+
+def _telling(slot: Slot) -> _Telling:
+    """What to say of this step: the lesson's words, the ending, or the reason."""
+    frame, scenario, guide = slot.frame, slot.session.scenario, slot.session.guide
+    to_lesson, to_why = (
+        Span(" a: more", Role.ACCENT, "lesson"),
+        Span(" w: more", Role.ACCENT, "why"),
+    )
+    for stop in slot.session.stops():
+        if stop.step == frame.step:
+            hint = Span("n next stop", Role.ACCENT, "match")
+            if stop.number == guide.total:
+                hint = Span("a: the claim, and what to try", Role.ACCENT, "lesson")
+            return _Telling(f"Lesson {stop.number} of {guide.total}", stop.text, to_lesson, [hint])
+    if frame.outcome:
+        hints = [Span("a: what to try", Role.ACCENT, "lesson")] * bool(scenario.lesson.to_try)
+        return _Telling("The end", events.ending(frame), to_why, hints)
+    event = events.headline(frame)
+    if frame.step and event:
+        return _Telling(f"Why: {event.kind}", event.why, to_why, events.in_go(event))
+    hints = [Span("n first stop", Role.ACCENT, "match")] * bool(guide.total)
+    return _Telling(
+        scenario.title or scenario.name, scenario.description or _BEGIN, to_lesson, hints
+    )
+
+
+def _at_most(lines: list[Line], size: Size, more: Span) -> list[Line]:
+    if len(lines) <= size.height:
+        return lines
+    last = fit([*lines[size.height - 1], Span("…")], size.width - len(more.text))
+    return [*lines[: size.height - 1], [*last, more]]
+
+
+def story(slot: Slot) -> Content:
+    """The log and the reason in one box."""
+    width, height = slot.size
+    telling = _telling(slot)
+    label = f"{telling.title.partition(':')[0]}: " * bool(slot.frame.step)
+    is_reason = telling.more.link == "why"
+    room = max(height - 2, (height + 1) // 2) if is_reason else height - 1
+    told = labelled([Span(label, Role.STRONG)], telling.text, width, indent=0)
+    told = _at_most(told, Size(width, room), telling.more)
+    shown = _log(slot, height - len(told))
+    note = shown.footnote or shown.note
+    return replace(shown, lines=[*shown.lines, *told], note=note, footnote=telling.footnote)
+
+
+def reason(slot: Slot) -> Content:
+    telling, width = _telling(slot), slot.size.width
+    lines = _at_most(paragraph(telling.text, width), slot.size, telling.more)
+    tried = events.tried(events.headline(slot.frame), width)
+    if telling.more.link == "why" and len(lines) + len(tried) <= slot.size.height:
+        lines = [*lines, *tried]
+    return Content(telling.title, lines, footnote=telling.footnote)
+
+
+def lesson(slot: Slot) -> Content:
+    session, scenario = slot.session, slot.session.scenario
+    steps = {stop.number: stop.step for stop in session.known_stops}
+    lines = draw_lesson.lesson(scenario, steps, slot.frame.step, slot.size.width)
+    return slot.scrolled(scenario.title or scenario.name, lines, "This scenario has no lesson.")
+
+
+def why(slot: Slot) -> Content:
+    lines = events.step_report(slot.frame, slot.size.width)
+    return slot.scrolled(f"Step {slot.frame.step:,}", lines)
+
+
+def states(slot: Slot) -> Content:
+    lit = {event.transition for event in events.current(slot.frame) if event.transition}
+    return slot.scrolled("States", diagram.states(_TRANSITIONS, lit, slot.size.width))
+
+
+def log(slot: Slot) -> Content:
+    return _log(slot, slot.size.height)

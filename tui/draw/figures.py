@@ -1,0 +1,92 @@
+"""Where the time went, what that suggests, and how two runs differ."""
+
+from collections.abc import Mapping
+
+from gmp_tui.analysis.rules.base import count
+from gmp_tui.model.audit import LABELS, Audit, Part, Sample, Split
+from gmp_tui.model.frame import Frame
+from gmp_tui.scenario.units import format_duration, format_size
+from gmp_tui.simulation.result import SpanSummary
+from gmp_tui.tui.draw.text import Line, Role, Span, columns, dim, line, meter
+
+_ADDED_BY_THE_RUNTIME = Part.GC_ASSIST  # and every part after it
+_LABEL_WIDTH = 28
+_FIGURE_WIDTH = 16
+
+
+def _splits(splits: Mapping[str, Split], width: int) -> list[Line]:
+    """A column for each split and a row for each part that any of them has, as a mean."""
+    cell = min(38, (width - _LABEL_WIDTH) // len(splits))
+    widths = [_LABEL_WIDTH, *[cell] * len(splits)]
+    lines = [columns(widths, "", *(dim(title) for title in splits))]
+    for part in sorted(Part, key=lambda part: -max(_share(s, part) for s in splits.values())):
+        if any(split.parts[part] for split in splits.values()):
+            role = Role.WARNING if part >= _ADDED_BY_THE_RUNTIME else Role.RUNNING
+            cells = (
+                line(
+                    f"{format_duration(split.parts[part] / split.count):>8}",
+                    dim(f"{_share(split, part):>5.0%} "),
+                    meter(_share(split, part), cell - 16, role),
+                )
+                for split in splits.values()
+            )
+            lines.append(columns(widths, f"  {LABELS[part]}", *cells))
+    totals = (f"{format_duration(split.total_ns / split.count):>8}" for split in splits.values())
+    return [*lines, columns(widths, dim("  in all"), *totals)]
+
+
+def _share(split: Split, part: Part) -> float:
+    return split.parts[part] / max(1, split.total_ns)
+
+
+def _longest_wait(label: str, sample: Sample, command: str) -> Line:
+    if sample.wait is None:
+        return line(f"  {label} G{sample.goid} never waited")
+    wait = f"{LABELS[sample.wait]}, {format_duration(sample.wait_ns)}"
+    return line(f"  {label} G{sample.goid}: {wait}  ", Span("▶ go there", Role.ACCENT, command))
+
+
+def time_spent(audit: Audit, width: int) -> list[Line]:
+    lines: list[Line] = []
+    if sample := audit.goroutine:
+        lines.append(line(f"G{sample.goid}", dim("  selected")))
+        lines += _splits({"its life so far": sample.split}, width)
+        lines += [_longest_wait("longest wait of", sample, f"seek {sample.wait_start_ns}ns"), []]
+    for name, span in audit.spans.items():
+        lines.append([Span(name, Role.STRONG), dim(f"  {count(span.every.count, 'sample')}")])
+        lines += _splits({"mean": span.every, "slowest 1%": span.slowest_percent}, width)
+        lines += [_longest_wait("slowest was", span.slowest, f"slowest {name}"), []]
+    if audit.goroutines.count:
+        lines.append([Span(f"All {count(audit.goroutines.count)}", Role.STRONG)])
+        lines += _splits({"mean": audit.goroutines}, width)
+    return lines
+
+
+def standing(frame: Frame, spans: Mapping[str, SpanSummary]) -> dict[str, str]:
+    """The figures by which two runs are told apart."""
+    figures = {"time": format_duration(frame.time_ns) + f", {frame.outcome}" * bool(frame.outcome)}
+    for name, span in spans.items():
+        figures[f"{name} done"] = f"{span.count:,}"
+        figures[f"{name} p50"] = format_duration(span.p50_ns) if span.count else "-"
+        figures[f"{name} p99"] = format_duration(span.p99_ns) if span.count else "-"
+    queued = frame.global_queue.length + sum(p.queue.length + bool(p.runnext) for p in frame.ps)
+    if frame.quota:
+        figures["throttled"] = format_duration(frame.quota.throttled_ns)
+    return figures | {
+        "runnable": f"{queued:,}",
+        "goroutines": f"{frame.goroutines:,}",
+        "threads": f"{frame.threads.total:,}",
+        "steals": f"{frame.steals:,}",
+        "GC cycles": f"{frame.gc.cycles:,}",
+        "heap": format_size(frame.gc.heap_bytes),
+    }
+
+
+def side_by_side(a: Mapping[str, str], b: Mapping[str, str]) -> list[Line]:
+    widths = (_LABEL_WIDTH, _FIGURE_WIDTH + 2)
+    lines = [columns(widths, "", Span("A", Role.STRONG), Span("B", Role.STRONG))]
+    for name in {**a, **b}:
+        ours, theirs = a.get(name, "-"), b.get(name, "-")
+        role = Role.TEXT if ours == theirs else Role.CHANGED
+        lines.append(columns(widths, dim(name), Span(ours), Span(theirs, role)))
+    return lines
