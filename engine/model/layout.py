@@ -46,7 +46,7 @@ def ctype(hint: Any) -> Any:
     """The C type of an annotation. A flat dataclass of settings becomes a struct."""
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin is Table:
-        row = arguments[0]
+        row = ctype(arguments[0])
         counts = [(name, ctypes.c_int64) for name in ("used", "capacity", "headroom")]
         members = {"_fields_": [("rows", ctypes.POINTER(row)), *counts], "row_type": row}
         return type(f"{row.__name__}Table", (ctypes.Structure, Table), members)

@@ -1,24 +1,24 @@
-"""Compiles the kernel with numba, and writes the object code to stdout.
+"""Compiles the target that its argument names with numba, and writes the object code to stdout.
 
 It runs in a process of its own: it alters numba's code generator, and would hold the GIL.
 """
 
 import dis
 import enum
+import importlib
 import os
 import sys
 import threading
 from collections.abc import Callable
 from types import FunctionType, ModuleType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_type_hints
 
 import llvmlite.binding as llvm
 from numba import njit, types
 from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 
-from gmp_tui.kernel.base.state import World
-from gmp_tui.kernel.step.loop import advance
+from gmp_tui.native.cache import TARGETS, Target
 from gmp_tui.native.kernel import ENTRY_SYMBOL, target_machine
 from gmp_tui.native.structs import Pointer
 
@@ -88,14 +88,16 @@ def _twin(function: Callable[..., Any], twins: dict[Any, Any]) -> Any:
     return twin
 
 
-def compile_kernel() -> bytes:
+def compile_target(target: Target) -> bytes:
+    advance = importlib.import_module(target.module).advance
+    state, _ = get_type_hints(advance).values()
     twins: dict[Any, Any] = {}
     entry = _twin(advance, twins)
     entry.targetctx.refresh()
     JITCPUCodegen._library_class = _Collector
     JITCPUCodegen.set_env = lambda *_: None  # the kernel never touches a Python object
     cgutils.alloca_once = _alloca
-    entry.compile((Pointer(World),))
+    entry.compile((Pointer(state),))
 
     whole, *others = _Collector.modules
     for module in others:
@@ -129,4 +131,4 @@ def _exit_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    sys.stdout.buffer.write(compile_kernel())
+    sys.stdout.buffer.write(compile_target(TARGETS[sys.argv[1]]))

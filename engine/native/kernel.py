@@ -13,8 +13,9 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-from gmp_tui.kernel.base.state import World
+from gmp_tui.model.layout import Struct
 from gmp_tui.native import cache
+from gmp_tui.native.cache import KERNEL, Target
 
 ENTRY_SYMBOL = "gmp_advance"
 
@@ -40,7 +41,7 @@ def target_machine() -> Any:
 
 
 class Kernel:
-    """Machine code for step.loop.advance. A call releases the GIL."""
+    """Machine code for a target's `advance`. A call releases the GIL."""
 
     def __init__(self, code: bytes) -> None:
         import llvmlite.binding as llvm
@@ -53,40 +54,41 @@ class Kernel:
         signature = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 3)
         self._advance = signature(self._engine.get_function_address(ENTRY_SYMBOL))
 
-    def __call__(self, world: World) -> None:
+    def __call__(self, state: Struct) -> None:
         result, raised = ctypes.c_void_p(), ctypes.POINTER(_Raised)()
-        address = ctypes.addressof(world)  # type: ignore[arg-type]
+        address = ctypes.addressof(state)  # type: ignore[arg-type]
         if self._advance(ctypes.byref(result), ctypes.byref(raised), address) > 0:
             pickled = ctypes.string_at(raised.contents.pickled, raised.contents.length)
             kind, arguments, *_ = pickle.loads(pickled)
             raise kind(*arguments)
 
 
-_built: list[bytes] = []
+_built: dict[Target, bytes] = {}
 _cached = functools.cache(cache.read)
 _loaded = functools.cache(Kernel)
 
 
-def _object_code() -> bytes | None:
-    return _built[0] if _built else _cached()
+def _object_code(target: Target) -> bytes | None:
+    return _built.get(target) or _cached(target)
 
 
-def is_compiled() -> bool:
-    return _object_code() is not None
+def is_compiled(target: Target = KERNEL) -> bool:
+    return _object_code(target) is not None
 
 
-def compiled() -> Kernel | None:
+def compiled(target: Target = KERNEL) -> Kernel | None:
     """The kernel, if it can be had without waiting."""
-    code = _object_code()
+    code = _object_code(target)
     return _loaded(code) if code else None
 
 
 class Compilation:
     """A child process that compiles the kernel, and a thread that waits for it."""
 
-    def __init__(self) -> None:
+    def __init__(self, target: Target = KERNEL) -> None:
+        self._target = target
         self._child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "gmp_tui.native.compiler"],
+            [sys.executable, "-P", "-m", "gmp_tui.native.compiler", target.name],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -101,12 +103,12 @@ class Compilation:
     def _collect(self) -> None:
         code, self._errors = self._child.communicate()
         if self._child.returncode == 0:
-            cache.write(code)
-            _built.append(code)
+            cache.write(code, self._target)
+            _built[self._target] = code
 
     def wait(self) -> None:
         self._waiter.join()
-        if not _built:
+        if self._target not in _built:
             raise CompileError(f"the engine did not compile:\n{self._errors.decode()}")
 
     def stop(self) -> None:
@@ -117,19 +119,19 @@ class Compilation:
 
 
 @contextlib.contextmanager
-def compiling() -> Iterator[Compilation | None]:
+def compiling(target: Target = KERNEL) -> Iterator[Compilation | None]:
     """Compile in the background if need be. The child never outlives the block."""
-    if is_compiled():
+    if is_compiled(target):
         yield None
         return
-    compilation = Compilation()
+    compilation = Compilation(target)
     try:
         yield compilation
     finally:
         compilation.stop()
 
 
-def compile_now() -> None:
-    with compiling() as compilation:
+def compile_now(target: Target = KERNEL) -> None:
+    with compiling(target) as compilation:
         if compilation:
             compilation.wait()

@@ -4,8 +4,10 @@ import argparse
 import json
 import sys
 
+from gmp_tui.traces.formats import Format, format_of
 from gmp_tui.tui.cli import INTERRUPTED
 from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, scenario_from
+from gmp_tui.tui.cli.recorded import print_trace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,6 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    if format_of(args.file) is Format.TRACE:
+        print_trace(args)
+        return 0
+
     from gmp_tui import Simulation
     from gmp_tui.tui.cli.summary import summary
 

@@ -9,20 +9,23 @@ from gmp_tui.scenario.errors import printable
 from gmp_tui.scenario.units import format_duration as dur
 from gmp_tui.scenario.units import format_size
 from gmp_tui.simulation.result import Result, SpanSummary
+from gmp_tui.tui.cli.tables import what_if_label
 
 _OUTCOMES = {"ok": "main returned", "stopped": "main was still running"}
 
 
-def summary(scenario: Scenario, result: Result) -> str:
+def heading(scenario: Scenario, result: Result) -> list[str]:
     setting = f"Go {result.go}, GOMAXPROCS {result.gomaxprocs}, {_machine(scenario.machine)}"
-    heading = [scenario.title or scenario.name, f"{setting}, seed {result.seed}"]
-    if result.what_ifs:
-        heading.append(f"WHAT-IF, not real Go: {', '.join(result.what_ifs)}")
+    lines = [scenario.title or scenario.name, f"{setting}, seed {result.seed}"]
+    return lines + what_if_label(result.what_ifs)
+
+
+def summary(scenario: Scenario, result: Result) -> str:
     sections = [
-        heading,
+        heading(scenario, result),
         ["Output", *(f"  {line}" for line in result.output)] if result.output else [],
         [f"{label:<12}{value}" for label, value in _figures(result)],
-        _span_table(result.spans),
+        span_table(result.spans),
     ]
     return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
 
@@ -58,7 +61,7 @@ def _figures(result: Result) -> Iterator[tuple[str, str]]:
     yield "Engine", f"{count(result.engine['events'], 'event')} in {dur(result.engine['wall_ns'])}"
 
 
-def _span_table(spans: dict[str, SpanSummary]) -> list[str]:
+def span_table(spans: dict[str, SpanSummary]) -> list[str]:
     rows: list[tuple[str, ...]] = [("Span", "count", "mean", "p50", "p90", "p99", "p99.9", "max")]
     for name, span in spans.items():
         times = (span.mean_ns, span.p50_ns, span.p90_ns, span.p99_ns, span.p999_ns, span.max_ns)

@@ -1,0 +1,1 @@
+"""Real Go programs: execution traces and schedtrace logs."""

@@ -1,0 +1,178 @@
+"""Reads a Go execution trace."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gmp_tui.native import kernel
+from gmp_tui.native.cache import TRACE_READER
+from gmp_tui.scenario.errors import ScenarioError
+from gmp_tui.scenario.units import format_size
+from gmp_tui.traces.generations import (
+    HEADER_BYTES,
+    Cut,
+    Damage,
+    Generation,
+    generations,
+    wire_version,
+)
+from gmp_tui.traces.merger import Merger
+from gmp_tui.traces.ordering.codes import What
+from gmp_tui.traces.ordering.loop import advance
+from gmp_tui.traces.ordering.state import Row
+from gmp_tui.traces.tables import Renumbering, Tables
+from gmp_tui.traces.trace import Rows, Trace
+
+INTERPRETED_BYTES = 1 << 20  # up to here, interpreting takes less time than compiling
+MAX_BYTES = 2 << 30
+
+_HAS_TEXT = np.isin(
+    np.arange(256),
+    [
+        *(What.STOP, What.BLOCK, What.STW_BEGIN, What.LABEL, What.TASK_BEGIN),
+        *(What.REGION_BEGIN, What.REGION_END, What.LOG),
+    ],
+)
+
+
+class _Columns:
+    """Rows that grow in place: joining chunks at the end would need twice the memory."""
+
+    def __init__(self) -> None:
+        layout = np.dtype(Row)
+        self._columns = {name: np.zeros(0, layout[name]) for name in Rows._fields}
+        self._length = self.whole = 0  # `whole` counts the rows of finished generations
+
+    def extend(self, chunk: NDArray[Any], chosen: NDArray[np.bool_]) -> None:
+        picked = np.flatnonzero(chosen)
+        start, self._length = self._length, self._length + len(picked)
+        for name, column in self._columns.items():
+            if self._length > len(column):
+                column.resize(self._length + len(column) // 32, refcheck=False)
+            column[start : self._length] = chunk[name][picked]
+
+    def keep(self) -> None:
+        self.whole = self._length
+
+    def rows(self) -> Rows:
+        return Rows._make(column[: self.whole] for column in self._columns.values())
+
+
+class _Reader:
+    def __init__(self, data: bytes, interpreted: bool, progress: Callable[[int], None]) -> None:
+        compiled = None if interpreted else kernel.compiled(TRACE_READER)
+        self._data, self._progress = data, progress
+        self._merger = Merger(data, compiled or advance)
+        self._tables = Tables()
+        self._rows, self._heap = _Columns(), _Columns()
+        self._generations = self._end_ns = self._goroutines = self._threads = 0
+        self.whole_bytes = 0
+
+    def add(self, generation: Generation) -> None:
+        """If it raises Damage, the generations before are unharmed."""
+        if not (generation.frequency and generation.strings):
+            raise Cut(f"generation {generation.number} lacks its closing tables")
+        texts, stacks = self._tables.add(self._data, generation)
+        merge = self._merger.merge
+        merge.consumed = self.whole_bytes
+        for chunk in self._merger.chunks(generation):
+            self._store(chunk, texts, stacks)
+            self._progress(merge.consumed)
+        self._rows.keep()
+        self._heap.keep()
+        self._generations += 1
+        self._end_ns, self._goroutines, self._threads = merge.now, merge.gs.used, merge.ms.used
+        self.whole_bytes = generation.end
+
+    def _store(self, chunk: NDArray[Any], texts: Renumbering, stacks: Renumbering) -> None:
+        what = chunk["what"].copy()
+        with_text, logs = np.flatnonzero(_HAS_TEXT[what]), np.flatnonzero(what == int(What.LOG))
+        chunk["ref"][with_text] = texts(chunk["ref"][with_text])
+        chunk["value"][logs] = texts(chunk["value"][logs])
+        creations = np.flatnonzero(what == int(What.CREATE))
+        chunk["value"][creations] = stacks(chunk["value"][creations])
+        chunk["stack"] = stacks(chunk["stack"])
+        self._rows.extend(chunk, what < int(What.HEAP))
+        self._heap.extend(chunk, what >= int(What.HEAP))
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._rows.whole
+
+    def trace(self, path: str, version: int, truncated: str, started_ns: int) -> Trace:
+        rows, heap = self._rows.rows(), self._heap.rows()
+        origin = int(min((rows.time[0], *heap.time[:1])))
+        rows.time[:] -= origin
+        heap.time[:] -= origin
+        return Trace(
+            path=path,
+            version=version,
+            rows=rows,
+            heap=heap,
+            goids=self._merger.goids()[: self._goroutines],
+            thread_ids=self._merger.thread_ids()[: self._threads],
+            texts=self._tables.texts,
+            stacks=self._tables.stacks,
+            generations=self._generations,
+            elapsed_ns=self._end_ns - origin,
+            truncated=truncated,
+            wall_ns=time.perf_counter_ns() - started_ns,
+        )
+
+
+def parse(
+    data: bytes,
+    path: str = "trace",
+    progress: Callable[[int], None] = lambda _: None,
+    interpreted: bool = False,
+) -> Trace:
+    """A damaged file is read up to its last whole generation. `progress` is told the bytes done."""
+    started_ns, truncated = time.perf_counter_ns(), ""
+    try:
+        version = wire_version(data)
+    except Damage as damage:
+        raise ScenarioError(f"{path}: {damage}") from None
+    reader = _Reader(data, interpreted, progress)
+    try:
+        for generation in generations(data, version):
+            reader.add(generation)
+    except Damage as damage:
+        truncated = (
+            f"the trace is {'truncated' if isinstance(damage, Cut) else 'damaged'}: {damage}"
+        )
+    if reader.is_empty:
+        raise ScenarioError(
+            f"{path}: {truncated or 'the trace is truncated: it has no events'}. No generation is "
+            "whole; record it again, and let trace.Stop return before the program exits"
+        )
+    if truncated:
+        lost = format_size(len(data) - reader.whole_bytes)
+        truncated += f". It is read up to its last whole generation, without the final {lost}"
+    return reader.trace(path, version, truncated, started_ns)
+
+
+def read(
+    path: str | os.PathLike[str],
+    progress: Callable[[int], None] = lambda _: None,
+    on_compile: Callable[[], None] = lambda: None,
+) -> Trace:
+    """The first large file compiles the reader, once."""
+    try:
+        with open(os.path.expanduser(path), "rb", buffering=0) as file:
+            if os.fstat(file.fileno()).st_size > MAX_BYTES:
+                raise Damage(f"it is over {format_size(MAX_BYTES)}; record a shorter stretch")
+            header = file.read(HEADER_BYTES)
+            wire_version(header)
+            data = header + file.read()
+    except OSError as error:
+        raise ScenarioError(f"{path}: {error.strerror}; check the path") from None
+    except Damage as damage:
+        raise ScenarioError(f"{path}: {damage}") from None
+    if len(data) > INTERPRETED_BYTES and not kernel.is_compiled(TRACE_READER):
+        on_compile()
+        kernel.compile_now(TRACE_READER)
+    return parse(data, os.fspath(path), progress)

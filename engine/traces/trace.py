@@ -1,0 +1,161 @@
+"""A trace that has been read: its events in order, as columns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gmp_tui.traces.generations import RELEASES
+from gmp_tui.traces.ordering.codes import LAST_G_CHANGE, State, What
+from gmp_tui.traces.tables import Call, Stack
+
+Numbers = NDArray[np.int64]
+UNNAMED = "(unnamed)"
+
+# The states of a goroutine before and after each row that changes it.
+TRANSITIONS = {
+    **{What(state): (State.ABSENT, state) for state in State if state},
+    What.CREATE: (State.ABSENT, State.RUNNABLE),
+    What.CREATE_BLOCKED: (State.ABSENT, State.WAITING),
+    What.CREATE_SYSCALL: (State.ABSENT, State.SYSCALL),
+    What.START: (State.RUNNABLE, State.RUNNING),
+    What.EXIT: (State.RUNNING, State.ABSENT),
+    What.EXIT_SYSCALL: (State.SYSCALL, State.ABSENT),
+    What.STOP: (State.RUNNING, State.RUNNABLE),
+    What.BLOCK: (State.RUNNING, State.WAITING),
+    What.UNBLOCK: (State.WAITING, State.RUNNABLE),
+    What.SYSCALL: (State.RUNNING, State.SYSCALL),
+    What.SYSCALL_END: (State.SYSCALL, State.RUNNING),
+    What.SYSCALL_BLOCKED: (State.SYSCALL, State.RUNNABLE),
+}
+BEFORE, AFTER = np.array(
+    [TRANSITIONS.get(what, (0, 0)) for what in (None, *What)],  # type: ignore[arg-type]
+    np.uint8,
+).T
+CREATIONS = (What.CREATE, What.CREATE_BLOCKED, What.CREATE_SYSCALL)
+_WRAPPERS = ("runtime.goexit", "runtime.main", "Group).Go.func1")  # WaitGroup, and errgroup's
+_SLICE = 1 << 20  # rows at a time, where a whole column's temporaries would be large
+
+
+class Rows(NamedTuple):
+    """ordering.state.Row, by column. Times count from the first event."""
+
+    time: Numbers
+    value: Numbers
+    g: NDArray[np.int32]  # an index into `goids`; 0 for none
+    ref: NDArray[np.int32]
+    stack: NDArray[np.int32]
+    m: NDArray[np.int32]  # an index into `thread_ids`; 0 for none
+    p: NDArray[np.int16]  # -1 for none
+    what: NDArray[np.uint8]
+
+    def where(self, *kinds: What) -> Numbers:
+        found = np.zeros(len(self.what), np.bool_)
+        for kind in kinds:
+            found |= self.what == int(kind)
+        return np.flatnonzero(found)
+
+    def slices(self) -> list[tuple[int, "Rows"]]:
+        starts = range(0, len(self.what), _SLICE)
+        return [(at, self._make(column[at : at + _SLICE] for column in self)) for at in starts]
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    path: str
+    version: int  # of the wire format
+    rows: Rows
+    heap: Rows  # HEAP and HEAP_GOAL rows, which would drown the others
+    goids: Numbers
+    thread_ids: Numbers  # as the operating system numbers them
+    texts: list[str]
+    stacks: list[Stack]
+    generations: int
+    elapsed_ns: int
+    truncated: str  # what was left out and why; empty if the file is whole
+    wall_ns: int  # that reading took
+
+    @property
+    def release(self) -> str:
+        return RELEASES[self.version][-1]
+
+    @property
+    def releases(self) -> str:
+        """A trace names its format, which two releases may share."""
+        return " or ".join(RELEASES[self.version])
+
+    @cached_property
+    def gomaxprocs(self) -> int:
+        """The largest that was in force."""
+        rows = self.rows
+        return max(int(rows.value[rows.where(What.PROCS)].max(initial=1)), int(rows.p.max()) + 1)
+
+    @cached_property
+    def last_changes(self) -> Numbers:
+        """For each goroutine, the row of its last change of state; -1 if it has none."""
+        last = np.full(len(self.goids), -1)
+        for first, rows in self.rows.slices():
+            changes = np.flatnonzero(rows.what <= LAST_G_CHANGE)
+            np.maximum.at(last, rows.g[changes], changes + first)
+        return last
+
+    @cached_property
+    def functions(self) -> tuple[list[str], Numbers]:
+        """The names of start functions, and for each goroutine the index of its own.
+
+        That is the outermost call of its first stack. Where a wrapper such as WaitGroup.Go hides
+        it, another goroutine from the same `go` statement may show it.
+        """
+        names = {UNNAMED: 0}
+        own = np.array([names.setdefault(_started(stack), len(names)) for stack in self.stacks])
+        of_g = np.zeros(len(self.goids), np.int64)
+        for _, rows in reversed(self.rows.slices()):
+            named = np.flatnonzero((own != 0)[rows.stack] & (rows.what != int(What.UNBLOCK)))[::-1]
+            of_g[rows.g[named]] = own[rows.stack[named]]  # the earliest is written last
+        created = self.rows.where(What.CREATE, What.CREATE_BLOCKED)
+        wrapped = created[own[self.rows.stack[created]] == 0]
+        gs, sites = self.rows.g[wrapped], self.rows.value[wrapped]
+        of_site = np.zeros(len(self.stacks), np.int64)
+        np.maximum.at(of_site, sites, of_g[gs])
+        for site, row in zip(*np.unique(sites, return_index=True), strict=True):
+            if not of_site[site] and (stack := self.stacks[self.rows.stack[wrapped[row]]]):
+                of_site[site] = names.setdefault(stack[-1].func, len(names))
+        of_g[gs] = np.where(of_g[gs], of_g[gs], of_site[sites])
+        of_g[0] = 0
+        return list(names), of_g
+
+    def function(self, g: int) -> str:
+        names, of_g = self.functions
+        return names[int(of_g[g])]
+
+    @cached_property
+    def is_system(self) -> NDArray[np.bool_]:
+        """For each goroutine, whether it belongs to the runtime or the tracer."""
+        names, of_g = self.functions
+        theirs = ("runtime.", "runtime/trace.", "unique.")
+        system = np.array([name.startswith(theirs) for name in names])
+        found: NDArray[np.bool_] = system[of_g]
+        return found
+
+    def wait_reason(self, row: int) -> str:
+        """For a row that leaves a goroutine waiting. The stack says which `sync` wait it is."""
+        if self.rows.what[row] != What.BLOCK:
+            created = self.rows.what[row] == What.CREATE_BLOCKED
+            return "coroutine" if created else "not recorded"
+        reason, stack = self.texts[self.rows.ref[row]], self.stacks[self.rows.stack[row]]
+        if reason == "sync":
+            return next((c.func for c in stack if c.func.startswith("sync.(")), reason)
+        return reason or "coroutine"
+
+
+def _started(stack: Stack) -> str:
+    return next((c.func for c in reversed(stack) if not c.func.endswith(_WRAPPERS)), UNNAMED)
+
+
+def own_call(stack: Stack) -> Call | None:
+    """The innermost call outside the packages that do the blocking."""
+    plumbing = ("runtime.", "internal/", "sync.", "syscall.", "time.", "os.", "net.", "bufio.")
+    inner = (call for call in stack if not call.func.startswith(plumbing))
+    return next(inner, stack[-1] if stack else None)

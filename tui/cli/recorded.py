@@ -1,0 +1,101 @@
+"""Files from real programs on the command line: telling them from scenarios, and reading them."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from gmp_tui.scenario.errors import ScenarioError, printable
+from gmp_tui.tui.cli.output import progress
+
+if TYPE_CHECKING:
+    from gmp_tui.traces.totals import Totals
+    from gmp_tui.traces.trace import Trace
+
+_BYTES_A_TICK = 1 << 20
+_LISTED_FUNCTIONS = 8
+
+
+def refuse_settings(args: argparse.Namespace) -> None:
+    if args.set or args.seed is not None:
+        raise ScenarioError(
+            f"{args.file}: a recording has no settings to change; `gmp-tui import` fits a scenario "
+            "to an execution trace, and that takes --set and --seed"
+        )
+
+
+def read_trace(path: str) -> "Trace":
+    """With a bar for a large one, and a note if some of it is lost."""
+    from gmp_tui.traces.reader import read
+
+    with ExitStack() as bar:
+        shown, tick = 0, None
+
+        def show(done: int) -> None:
+            nonlocal shown, tick
+            while shown < done // _BYTES_A_TICK:
+                ticks = os.path.getsize(os.path.expanduser(path)) // _BYTES_A_TICK
+                tick = tick or bar.enter_context(progress(f"reading {path}", ticks))
+                tick()
+                shown += 1
+
+        trace = read(path, show, lambda: note("compiling the trace reader, once; a few seconds"))
+    if trace.truncated:
+        note(f"{path}: {trace.truncated}")
+    return trace
+
+
+def note(text: str) -> None:
+    print(f"gmp-tui: {printable(text)}", file=sys.stderr)
+
+
+def print_trace(args: argparse.Namespace) -> None:
+    from gmp_tui.traces.totals import totals
+    from gmp_tui.tui.cli.summary import span_table
+
+    refuse_settings(args)
+    found = totals(read_trace(args.file))
+    if args.json:
+        print(json.dumps(found.to_dict(), indent=2))
+        return
+    sections = [
+        [args.file, f"A trace of Go {found.go}, GOMAXPROCS {found.gomaxprocs}"],
+        [f"{label:<14}{value}" for label, value in _figures(found)],
+        span_table({"waiting for a P": found.scheduling_latency, **found.spans}),
+        list(_functions(found)),
+    ]
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    print("\n\n".join("\n".join(map(printable, lines)) for lines in sections))
+
+
+def _figures(found: "Totals") -> Iterator[tuple[str, str]]:
+    from gmp_tui.analysis.rules.base import count
+    from gmp_tui.scenario.units import format_duration, format_size
+
+    yield (
+        "Elapsed",
+        f"{format_duration(found.elapsed_ns)}, {count(found.generations, 'generation')}",
+    )
+    yield "Goroutines", f"{found.goroutines_created:,} created, {found.goroutines_seen:,} seen"
+    for state, total in found.states.items():
+        yield f"  {state}", f"{format_duration(total.total_ns)}, {count(total.entered, 'time')}"
+    yield "Threads", f"{found.threads_seen:,} seen"
+    yield (
+        "Scheduler",
+        f"{count(found.preemptions, 'preemption')}, {count(found.handoffs, 'hand-off')}",
+    )
+    if found.gc_cycles:
+        paused, peak = format_duration(found.gc_pause_ns), format_size(found.heap_peak_bytes)
+        yield "GC", f"{count(found.gc_cycles, 'cycle')}, {paused} paused, heap up to {peak}"
+    yield "Not recorded", "CPU time, cores, throttling, run queues, steals, output"
+
+
+def _functions(found: "Totals") -> Iterator[str]:
+    yield "Goroutines  Start function"
+    for name, number in list(found.functions.items())[:_LISTED_FUNCTIONS]:
+        yield f"{number:>10,}  {name}"
+    if len(found.functions) > _LISTED_FUNCTIONS:
+        yield f"{'':>10}  and {len(found.functions) - _LISTED_FUNCTIONS:,} more"
