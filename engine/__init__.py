@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from gmp_tui.batch.sweep import Sweep, sweep
     from gmp_tui.scenario.errors import ScenarioError
     from gmp_tui.simulation.simulation import LimitError, Simulation
+    from gmp_tui.simulation.why import why
 
-__all__ = ["LimitError", "ScenarioError", "Simulation", "Sweep", "compare", "sweep"]
+__all__ = ["LimitError", "ScenarioError", "Simulation", "Sweep", "compare", "sweep", "why"]
 
 _HOMES = {
     "LimitError": "simulation.simulation",
@@ -18,6 +19,7 @@ _HOMES = {
     "Sweep": "batch.sweep",
     "compare": "batch.compare",
     "sweep": "batch.sweep",
+    "why": "simulation.why",
 }
 
 

@@ -1,8 +1,9 @@
 """A scenario as the kernel runs it: instructions, and the names behind their numbers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gmp_tui.model.opcodes import Instruction
+from gmp_tui.model.opcodes import Func, Instruction
 from gmp_tui.model.statements import Ref, Variable
 
 Text = tuple[str | Ref, ...]
@@ -19,6 +20,12 @@ class Program:
     locks: tuple[str, ...] = ()
     spans: tuple[str, ...] = ()
     texts: tuple[Text, ...] = ()
+
+    def bodies(self) -> Iterator[tuple[str, tuple[Instruction, ...]]]:
+        """The name and the code of each of the scenario's functions."""
+        ends = (*self.entries[1:], len(self.code))
+        for number in range(len(Func), len(self.functions)):
+            yield self.functions[number], self.code[self.entries[number] : ends[number]]
 
     def printed(self, text: int, index: int, depth: int) -> str:
         values = {Variable.INDEX: index, Variable.DEPTH: depth}

@@ -13,6 +13,7 @@ BROKEN_PIPE = 141
 COMMANDS = {
     "list": "list the bundled lessons, in teaching order",
     "run": "simulate a scenario to its end and print the result",
+    "why": "say where the time went, and what is wrong",
     "compare": "run the same work under two settings, and tell differences from noise",
     "sweep": "run a scenario over a grid of settings, and find the best or the knee",
     "export": "write a scenario as a Go program",

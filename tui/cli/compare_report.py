@@ -9,6 +9,7 @@ from gmp_tui.tui.cli.tables import (
     command,
     flags,
     paragraphs,
+    seed_flag,
     table,
     what_if_label,
     wrapped,
@@ -36,16 +37,13 @@ def report(comparison: Comparison, args: argparse.Namespace) -> str:
         if each.metric.label not in _LEFT_OUT and (each.a or each.b)
     ]
     rows = [["", "A", "B", "change", "B is"], *_outcomes(comparison), *map(_row, shown)]
-    seed = [] if args.seed is None else ["--seed", str(args.seed)]
+    why = command("why", files[1], *flags("--set", b.overrides), *seed_flag(args))
     return paragraphs(
         [
             heading,
             table(rows, "<>>><"),
             [line for text in _conclusion(comparison, shown) for line in wrapped(text)],
-            [
-                "Where B's time goes:",
-                f"  {command('why', files[1], *flags('--set', b.overrides), *seed)}",
-            ],
+            ["Where B's time goes:", f"  {why}"],
         ]
     )
 

@@ -1,10 +1,25 @@
-"""`gmp-tui export`: a scenario in another tool's format."""
+"""`gmp-tui export`: a scenario, or its run, in another tool's format."""
 
 import argparse
 import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from gmp_tui.tui.cli.options import add_scenario_arguments, scenario_from
+from gmp_tui.scenario.errors import BadValue, ScenarioError
+from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, scenario_from
 from gmp_tui.tui.cli.output import add_output_arguments, check_output, write_output
+
+if TYPE_CHECKING:
+    from gmp_tui.model.scenario import Scenario
+
+FORMATS = {
+    "go": "a Go program that does what the scenario does",
+    "schedtrace": "what GODEBUG=schedtrace prints",
+    "scheddetail": "the same with scheddetail=1",
+    "goroutines": "a dump like pprof's debug=2",
+    "perfetto": "a timeline for ui.perfetto.dev",
+    "csv": "every event",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,18 +28,58 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--format",
         required=True,
         type=str.lower,
-        choices=["go"],
-        help="go: a Go program that does what the scenario does",
+        choices=FORMATS,
+        help="; ".join(f"{name}: {about}" for name, about in FORMATS.items()),
     )
+    parser.add_argument(
+        "--every", metavar="TIME", help="schedtrace: the time between lines (default 10ms)"
+    )
+    parser.add_argument(
+        "--detail", action="store_true", help="schedtrace: the same as --format scheddetail"
+    )
+    parser.add_argument("--at", metavar="TIME", help="goroutines: when (default: at the end)")
     add_output_arguments(parser)
 
 
 def main(args: argparse.Namespace) -> int:
     from gmp_tui.formats.golang.program import go_program, left_out
 
+    if args.format == "scheddetail":
+        args.format, args.detail = "schedtrace", True
+    for option, home in (("every", "schedtrace"), ("detail", "schedtrace"), ("at", "goroutines")):
+        if getattr(args, option) and args.format != home:
+            raise ScenarioError(f"--{option} is for --format {home} only")
     check_output(args)
     scenario = scenario_from(args)
+    if args.format != "go":
+        write_output(args, _of_the_run(scenario, args))
+        return 0
     write_output(args, go_program(scenario))
     for gap in left_out(scenario):
         print(f"gmp-tui: the Go program leaves out {gap}", file=sys.stderr)
     return 0
+
+
+def _of_the_run(scenario: "Scenario", args: argparse.Namespace) -> Iterable[str]:
+    from gmp_tui.model.settings import MS
+    from gmp_tui.simulation import exports
+
+    if args.format == "schedtrace":
+        every_ns = _duration("--every", args.every or "10ms")
+        if every_ns % MS or not every_ns:
+            raise ScenarioError("--every: use whole milliseconds, from 1ms, as Go does")
+        return exports.schedtrace(scenario, every_ns, args.detail, announce_compile)
+    if args.format == "goroutines":
+        at_ns = None if args.at is None else _duration("--at", args.at)
+        return exports.goroutines(scenario, at_ns, announce_compile)
+    export = exports.perfetto if args.format == "perfetto" else exports.events_csv
+    return export(scenario, announce_compile)
+
+
+def _duration(option: str, text: str) -> int:
+    from gmp_tui.scenario.units import parse_duration
+
+    try:
+        return parse_duration(text)
+    except BadValue as cause:
+        raise ScenarioError(f"{option}: {cause}") from None

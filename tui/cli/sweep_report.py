@@ -24,6 +24,7 @@ from gmp_tui.tui.cli.tables import (
     command,
     flags,
     paragraphs,
+    seed_flag,
     table,
     what_if_label,
     wrapped,
@@ -177,13 +178,9 @@ def _knee(knee: Knee, axis: str) -> Iterator[str]:
 def _why(sweep: Sweep, args: argparse.Namespace, point: Result, metric: Metric) -> tuple[str, str]:
     settings = flags("--set", {**sweep.base.overrides, **point["settings"]})
     several = metric.span and len(point["spans"]) > 1
-    words = [*settings, *_seed(args), *(["--span", metric.span] if several else [])]
+    words = [*settings, *seed_flag(args), *(["--span", metric.span] if several else [])]
     about = f"Why {metric.name} is {metric.text(metric.of(point))} at {_label(point['settings'])}"
     return about, command("why", args.file, *words)
-
-
-def _seed(args: argparse.Namespace) -> list[str]:
-    return [] if args.seed is None else ["--seed", str(args.seed)]
 
 
 def _next_steps(
@@ -200,6 +197,6 @@ def _next_steps(
     steps = [_why(sweep, args, point, metric) for point in worst if point]
     if "seed" not in map(str.lower, sweep.axes):
         base = flags("--base", {**sweep.base.overrides, **winners[0]["settings"]})
-        words = [*base, *flags("--set", losers[0]["settings"]), *_seed(args)]
+        words = [*base, *flags("--set", losers[0]["settings"]), *seed_flag(args)]
         steps.append(("Whether the lead is only noise", command("compare", args.file, *words)))
     return steps

@@ -1,5 +1,6 @@
 """Aligned columns, bars and command lines, as plain text."""
 
+import argparse
 import math
 import shlex
 import sys
@@ -14,16 +15,16 @@ WIDTH = 80
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
-def table(rows: Sequence[Sequence[str]], align: str) -> list[str]:
+def table(rows: Sequence[Sequence[str]], align: str, gap: str = "  ") -> list[str]:
     """`align` has `<` or `>` for each column."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
 
     def padded(cell: str, side: str, width: int) -> str:
-        gap = " " * (width - cell_len(cell))
-        return cell + gap if side == "<" else gap + cell
+        padding = " " * (width - cell_len(cell))
+        return cell + padding if side == "<" else padding + cell
 
-    return ["  ".join(map(padded, row, align, widths)).rstrip() for row in cells]
+    return [gap.join(map(padded, row, align, widths)).rstrip() for row in cells]
 
 
 def bar(share: float, width: int) -> str:
@@ -56,6 +57,10 @@ def assignments(settings: Mapping[str, object]) -> list[str]:
 
 def flags(flag: str, settings: Mapping[str, object]) -> list[str]:
     return [word for assignment in assignments(settings) for word in (flag, assignment)]
+
+
+def seed_flag(args: argparse.Namespace) -> list[str]:
+    return [] if args.seed is None else ["--seed", str(args.seed)]
 
 
 def command(*words: str) -> str:

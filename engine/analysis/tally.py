@@ -1,0 +1,188 @@
+"""Gathers evidence from the whole log of a run, a batch of rows at a time."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gmp_tui.analysis.changes import Rows
+from gmp_tui.analysis.evidence import Contention, Site, Stall
+from gmp_tui.model.codes import Rule, Wait
+from gmp_tui.model.opcodes import Func, Op
+from gmp_tui.model.program import Program
+
+_LOCK_WAITS = (Wait.MUTEX, Wait.RW_READ, Wait.RW_WRITE)
+_LOOK_BACK = 512  # rows, from the end of a stop to the goroutine that held it up
+
+
+def longer(known: Stall | None, other: Stall) -> Stall:
+    return known if known and known.ns >= other.ns else other
+
+
+class _Waits:
+    """Pairs each row that blocks on a lock or a channel with the one that ends the wait."""
+
+    def __init__(self) -> None:
+        self._blocked: dict[int, tuple[int, int, int, int]] = {}  # by goid: time, what, func, line
+        self._waits: Counter[int] = Counter()
+        self._ns: defaultdict[int, Counter[tuple[int, int]]] = defaultdict(Counter)  # by place
+        self._longest: dict[int, tuple[int, int, int]] = {}  # start, ns, goid
+
+    def add(self, rows: Rows) -> None:
+        columns = (rows[name].tolist() for name in ("time", "goid", "b", "func", "line"))
+        blocking = (rows["rule"] != Rule.READY).tolist()
+        for blocks, now, goid, subject, func, line in zip(blocking, *columns, strict=True):
+            if blocks:
+                self._blocked[goid] = now, subject, func, line
+            elif goid in self._blocked:
+                start, subject, func, line = self._blocked.pop(goid)
+                self._waits[subject] += 1
+                self._ns[subject][func, line] += now - start
+                if now - start > self._longest.get(subject, (0, 0))[1]:
+                    self._longest[subject] = start, now - start, goid
+
+    def contentions(
+        self, program: Program, names: Sequence[str], starvations: Counter[int]
+    ) -> list[Contention]:
+        found = []
+        for subject, longest in self._longest.items():
+            places = self._ns[subject]
+            func, line = places.most_common(1)[0][0]
+            site, waits = Site(program.functions[func], line), self._waits[subject]
+            name, starved = names[subject], starvations[subject]
+            found.append(Contention(site, waits, places.total(), Stall(*longest), name, starved))
+        return found
+
+
+class Tally:
+    """Its memory grows with the program's text and its blocked goroutines, never with time."""
+
+    def __init__(self, program: Program, elapsed_ns: int) -> None:
+        self._program = program
+        self._elapsed_ns = elapsed_ns
+        self._births = np.zeros((4, len(program.functions)), np.int64)  # less deaths, by quarter
+        self._locks, self._sends = _Waits(), _Waits()
+        self._handlers = [n for n, name in enumerate(program.functions) if name in program.spans]
+        self._starvations: Counter[int] = Counter()
+        self._recent: Rows | None = None
+        ops = [(op.code, op.line) for op in program.code]
+        # A loop of `go` statements runs long, but what it delays is its own work.
+        self._spawning = {line for code, line in ops if code == Op.GO} - {
+            line for code, line in ops if code in (Op.CPU, Op.SPIN)
+        }
+
+        self.longest_queue = 0
+        self.longest_queued: Stall | None = None
+        self.overruns: Counter[Site] = Counter()
+        self.unpreemptible: Counter[Site] = Counter()
+        self.syscall_ns: Counter[Site] = Counter()
+        self.last_thread_ns: int | None = None
+        self.longest_throttle: Stall | None = None
+        self.longest_pause: Stall | None = None
+        self.slowest_stop: Stall | None = None  # with the last goroutine to stop
+        self.paused_ns = self.marking_ns = self.scanned_bytes = self.forced_cycles = 0
+        self.limited = False
+
+    def add(self, rows: Rows) -> None:
+        rule = rows["rule"].copy()
+        present = np.bincount(rule, minlength=len(Rule))
+
+        def having(*rules: Rule) -> Rows:
+            if not any(present[each] for each in rules):
+                return rows[:0]
+            wanted = np.zeros(len(Rule), np.bool_)
+            wanted[list(rules)] = True
+            return rows.view("V64")[wanted.take(rule)].view(rows.dtype)
+
+        self._queues(rows, rule)
+        self._lives(having(Rule.GO, Rule.EXIT))
+        if len(requests := having(Rule.PREEMPT_REQUEST)):
+            requests = requests[~np.isin(requests["line"], list(self._spawning))]
+            self._by_site(self.overruns, requests, 1)
+            self._by_site(self.unpreemptible, requests[requests["b"] == 0], 1)
+        if len(calls := having(Rule.SYSCALL)):
+            self._by_site(self.syscall_ns, calls, calls["a"])
+        if len(created := having(Rule.M_CREATE)):
+            self.last_thread_ns = int(created["time"][-1])
+        if len(thaws := having(Rule.UNTHROTTLE)):
+            self.longest_throttle = self._longest(self.longest_throttle, thaws, "a")
+        if self._handlers and self._program.channels:
+            waits = having(Rule.BLOCK_CHAN, Rule.READY)
+            self._sends.add(
+                waits[(waits["a"] == Wait.CHAN_SEND) & np.isin(waits["func"], self._handlers)]
+            )
+        if self._program.locks:
+            waits = having(Rule.BLOCK_LOCK, Rule.READY)
+            self._locks.add(waits[np.isin(waits["a"], _LOCK_WAITS)])
+            self._starvations.update(having(Rule.LOCK_STARVING)["a"].tolist())
+        if len(restarts := having(Rule.RESTART)):
+            self.paused_ns += int(restarts["b"].sum())
+            self.longest_pause = self._longest(self.longest_pause, restarts, "b")
+        if present[Rule.STOPPED]:
+            self._stops(rows)
+        self.marking_ns += int(having(Rule.GC_END)["c"].sum())
+        self.scanned_bytes += int(having(Rule.GC_MARK)["c"].sum())
+        self.forced_cycles += int((having(Rule.GC_TRIGGER)["b"] == 0).sum())
+        self.limited |= bool(having(Rule.GC_LIMITER)["a"].any())
+        self._recent = rows[-_LOOK_BACK:]
+
+    def _site(self, func: int, line: int) -> Site:
+        return Site(self._program.functions[func], int(line))
+
+    def _stall(self, row: Any, end_ns: int, ns: int) -> Stall:
+        site = self._site(row["func"], row["line"]) if row["goid"] else None
+        return Stall(int(end_ns - ns), int(ns), int(row["goid"]), site)
+
+    def _longest(self, known: Stall | None, rows: Rows, field: str) -> Stall:
+        """Among rows that are logged at the end of a stall, and hold its length."""
+        row = rows[rows[field].argmax()]
+        return longer(known, self._stall(row, row["time"], row[field]))
+
+    def _by_site(self, totals: Counter[Site], rows: Rows, amounts: Any) -> None:
+        keys = rows["line"].astype(np.int64) << 16 | rows["func"]
+        unique, which = np.unique(keys, return_inverse=True)
+        sums = np.bincount(which, np.broadcast_to(amounts, keys.shape), len(unique))
+        for key, amount in zip(unique.tolist(), sums.tolist(), strict=True):
+            if key & 0xFFFF >= Func.ACCEPT:
+                totals[self._site(key & 0xFFFF, key >> 16)] += int(amount)
+
+    def _queues(self, rows: Rows, rule: Any) -> None:
+        starts = (rule >= Rule.RUN_NEXT) & (rule <= Rule.RUN_LOCKED) & (rows["func"] >= Func.ACCEPT)
+        if starts.any():
+            row = rows[(rows["a"] * starts).argmax()]
+            self.longest_queued = longer(
+                self.longest_queued, self._stall(row, row["time"], row["a"])
+            )
+            local = rows["b"].max(where=rule == Rule.RUN_LOCAL, initial=-1) + 1
+            shared = rows["c"].max(where=rule == Rule.RUN_GLOBAL, initial=0)
+            self.longest_queue = max(self.longest_queue, int(local), int(shared))
+
+    def _lives(self, rows: Rows) -> None:
+        quarter = np.minimum(rows["time"] // (self._elapsed_ns // 4 + 1), 3)
+        np.add.at(self._births, (quarter, rows["func"]), np.where(rows["rule"] == Rule.GO, 1, -1))
+
+    def _stops(self, rows: Rows) -> None:
+        place = int(np.where(rows["rule"] == Rule.STOPPED, rows["b"], -1).argmax())
+        stopped = rows[place]
+        if self.slowest_stop and self.slowest_stop.ns >= stopped["b"]:
+            return
+        before = rows[:place] if self._recent is None else np.append(self._recent, rows[:place])
+        last_m = before["m"][before["rule"] == Rule.P_STOP][-1:]
+        held_up = before[np.isin(before["m"], last_m) & (before["goid"] != 0)]
+        if len(held_up):
+            self.slowest_stop = self._stall(held_up[-1], stopped["time"], stopped["b"])
+
+    @property
+    def alive(self) -> dict[str, list[int]]:
+        totals = self._births.cumsum(axis=0).T.tolist()
+        named = list(zip(self._program.functions, totals, strict=True))
+        return dict(named[len(Func) :])
+
+    @property
+    def locks(self) -> list[Contention]:
+        return self._locks.contentions(self._program, self._program.locks, self._starvations)
+
+    @property
+    def full_channels(self) -> list[Contention]:
+        return self._sends.contentions(self._program, self._program.channels, Counter())

@@ -1,0 +1,150 @@
+"""What Go's runtime prints about itself, in each release's layout: schedtrace and stack dumps."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gmp_tui.model.codes import GStatus, PStatus
+from gmp_tui.model.settings import MS, SECOND
+
+_P_SYSCALL = 2  # a status until 1.26
+
+
+class PState(NamedTuple):
+    status: int
+    schedtick: int
+    syscalltick: int
+    m: int | None
+    in_syscall: bool
+    runqsize: int  # without runnext
+    gfreecnt: int
+    timers: int
+
+
+class MState(NamedTuple):
+    id: int
+    p: int | None
+    in_syscall: bool
+    curg: int | None
+    spinning: bool
+    blocked: bool
+    lockedg: int | None
+
+
+class GState(NamedTuple):
+    goid: int
+    status: int
+    reason: str  # the last, in 1.26's words
+    m: int | None
+    lockedm: int | None
+
+
+@dataclass(frozen=True)
+class SchedState:
+    time_ns: int
+    idle_ps: int
+    threads: int
+    spinning: int
+    needspinning: bool
+    idle_threads: int
+    locked_idle_threads: int
+    runqueue: int
+    gcwaiting: bool
+    stopwait: int
+    ps: Sequence[PState]
+
+
+class Frame(NamedTuple):
+    func: str
+    line: int
+
+
+class Stack(NamedTuple):
+    g: GState
+    waited_ns: int
+    at: Frame
+    created_by: Frame | None
+    parent: int
+
+
+def _minor(go: str) -> int:
+    return int(go.partition(".")[2])
+
+
+def _reason(reason: str, minor: int) -> str:
+    """Each of sync's waits was once a plain semacquire."""
+    named_in = 24 if reason == "sync.WaitGroup.Wait" else 20 if reason.startswith("sync.") else 0
+    return reason if minor >= named_in else "semacquire"
+
+
+def _id(number: int | None, minor: int) -> int | str:
+    return number if number is not None else -1 if minor == 13 else "nil"
+
+
+def _counts(state: SchedState, minor: int) -> str:
+    need = f" needspinning={state.needspinning:d}" if minor > 13 else ""
+    return (
+        f"SCHED {state.time_ns // MS}ms: gomaxprocs={len(state.ps)} idleprocs={state.idle_ps} "
+        f"threads={state.threads} spinningthreads={state.spinning}{need} "
+        f"idlethreads={state.idle_threads} runqueue={state.runqueue}"
+    )
+
+
+def schedtrace(go: str, state: SchedState) -> str:
+    """A line of GODEBUG=schedtrace."""
+    minor = _minor(go)
+    queues = " ".join(str(p.runqsize) for p in state.ps)
+    if minor < 25:
+        return f"{_counts(state, minor)} [{queues}]\n"
+    ticks = " ".join(str(p.schedtick) for p in state.ps)
+    return f"{_counts(state, minor)} [ {queues} ] schedticks=[ {ticks} ]\n"
+
+
+def scheddetail(
+    go: str, state: SchedState, ms: Iterable[MState], gs: Iterable[GState]
+) -> Iterator[str]:
+    """The same with scheddetail=1. Fields for the runtime's inner locking are always at rest."""
+    minor = _minor(go)
+    words = ("false", "true")
+    no, yes = "01" if minor == 13 else words
+    yield (
+        f"{_counts(state, minor)} gcwaiting={yes if state.gcwaiting else no} "
+        f"nmidlelocked={state.locked_idle_threads} stopwait={state.stopwait} sysmonwait={no}\n"
+    )
+    for number, p in enumerate(state.ps):
+        detached = p.in_syscall and minor < 26 and p.status == PStatus.RUNNING
+        status, m = (_P_SYSCALL, None) if detached else (p.status, p.m)
+        timers = f" timerslen={p.timers}" if minor > 13 else ""
+        yield (
+            f"  P{number}: status={status} schedtick={p.schedtick} syscalltick={p.syscalltick} "
+            f"m={_id(m, minor)} runqsize={p.runqsize} gfreecnt={p.gfreecnt}{timers}\n"
+        )
+    for thread in ms:
+        held = None if thread.in_syscall and minor < 26 else thread.p
+        yield (
+            f"  M{thread.id}: p={_id(held, minor)} curg={_id(thread.curg, minor)} mallocing=0 "
+            f"throwing=0 preemptoff= locks=0 dying=0 spinning={words[thread.spinning]} "
+            f"blocked={words[thread.blocked]} lockedg={_id(thread.lockedg, minor)}\n"
+        )
+    for g in gs:
+        yield (
+            f"  G{g.goid}: status={g.status}({_reason(g.reason, minor)}) m={_id(g.m, minor)} "
+            f"lockedm={_id(g.lockedm, minor)}\n"
+        )
+
+
+def goroutine_dump(go: str, file: str, stacks: Iterable[Stack]) -> Iterator[str]:
+    """As pprof's goroutine profile with debug=2. Each stack has one frame, in the scenario."""
+    minor = _minor(go)
+    for number, (g, waited_ns, at, created_by, parent) in enumerate(stacks):
+        waits = g.status == GStatus.WAITING
+        notes = [_reason(g.reason, minor) if waits else GStatus(g.status).name.lower()]
+        if (waits or g.status == GStatus.SYSCALL) and (minutes := waited_ns // (60 * SECOND)):
+            notes.append(f"{minutes} minutes")
+        if g.lockedm is not None:
+            notes.append("locked to thread")
+        text = f"goroutine {g.goid} [{', '.join(notes)}]:\nmain.{at.func}()\n\t{file}:{at.line}\n"
+        if created_by:
+            whom = f" in goroutine {parent}" if minor > 13 else ""
+            text += f"created by main.{created_by.func}{whom}\n\t{file}:{created_by.line}\n"
+        yield f"\n{text}" if number else text

@@ -1,0 +1,57 @@
+"""`gmp-tui why`: where the time went, and what is wrong."""
+
+import argparse
+import json
+import sys
+
+from gmp_tui.scenario.errors import ScenarioError, quote, suggest
+from gmp_tui.tui.cli import INTERRUPTED
+from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, scenario_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    def goid(text: str) -> int:
+        if not 0 < (number := int(text.strip().lstrip("gG"))) < 1 << 62:
+            raise argparse.ArgumentTypeError("goroutines are numbered from 1")
+        return number
+
+    add_scenario_arguments(parser)
+    parser.add_argument("--span", metavar="NAME", help="split the time of this span only")
+    parser.add_argument(
+        "--goroutine", type=goid, default=0, metavar="N", help="split the life of this goroutine"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def main(args: argparse.Namespace) -> int:
+    from gmp_tui import Simulation, why
+    from gmp_tui.model.walk import span_names
+    from gmp_tui.tui.cli.summary import summary
+    from gmp_tui.tui.cli.tables import paragraphs
+    from gmp_tui.tui.cli.why_report import report
+
+    scenario = scenario_from(args)
+    if args.span is not None and args.span not in (spans := span_names(scenario)):
+        none = "this scenario has none; put `measure name { }` around some statements"
+        advice = suggest(args.span, spans) if spans else none
+        raise ScenarioError(f"no span {quote(args.span)}; {advice}")
+    simulation = Simulation(scenario)
+    try:
+        answer = why(simulation.run(announce_compile), goroutine=args.goroutine)
+    except KeyboardInterrupt:
+        so_far = summary(scenario, simulation.result()).splitlines()
+        note = "gmp-tui: interrupted; to explain only the start of a run, add --set duration=1s"
+        sys.stderr.write(paragraphs([so_far, [note]]))
+        return INTERRUPTED
+    if args.goroutine and not answer.audit.goroutine:
+        raise ScenarioError(
+            f"the program had no G{args.goroutine}; the runtime's own are left out, and ids have "
+            "gaps. `export --format csv` lists them"
+        )
+    if args.json:
+        whole = answer.to_dict()
+        whole["spans"] = {k: v for k, v in whole["spans"].items() if args.span in (None, k)}
+        print(json.dumps(whole, indent=2))
+    else:
+        sys.stdout.write(report(answer, scenario, args))
+    return 0
