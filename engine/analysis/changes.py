@@ -36,6 +36,12 @@ class Changes(NamedTuple):
     def take(self, which: NDArray[np.bool_] | Numbers) -> "Changes":
         return Changes(*(column[which] for column in self))
 
+    def ends(self, last_ns: int) -> Numbers:
+        """When each change is replaced by the next of its lane."""
+        ends = np.append(self.time[1:], last_ns)[: len(self.time)]
+        ends[np.flatnonzero(np.diff(self.lane))] = last_ns
+        return ends
+
 
 def merged(*parts: Changes) -> Changes:
     """By lane, and in time within a lane. Changes of one instant keep their order."""
@@ -149,25 +155,26 @@ def _resumed(changes: Changes) -> Changes:
 def _of_cores(log: _Log, frame: Frame) -> Changes:
     # A wake-up is logged before Linux has chosen a core, so it is left out.
     threads = _resumed(merged(log.read("m", _AWAKE_M_MARKS), *_waits_for_a_core(log, "m", frame)))
-    leaves = threads.mark == Mark.IDLE
-    leaves |= threads.mark == Mark.SYSCALL
-    threads.mark[leaves] = Mark.IDLE
-    on_cores = threads._replace(lane=threads.core)
+    threads.mark[threads.mark == Mark.SYSCALL] = Mark.IDLE
+    # The last column is free to carry each change's end through the sort.
+    visits = threads._replace(lane=threads.core, core=threads.ends(frame.time_ns + 1))
+    visits = merged(visits.take((threads.mark != Mark.QUEUED) & (threads.core >= 0)))
+
+    # A thread that leaves uncovers any that it displaced too briefly for the log to say.
+    until = np.where(visits.mark == Mark.IDLE, 0, visits.core)
+    order = visits.lane * len(until) + until.argsort().argsort()
+    leading = order == np.maximum.accumulate(order)
+    outlasting = np.maximum.accumulate(np.where(leading, np.arange(len(order)), 0))
+    uncovers = (visits.mark == Mark.IDLE) & (until[outlasting] > visits.time)
+    for column in (visits.mark, visits.goid):
+        column[uncovers] = column[outlasting[uncovers]]
+
     calls, losses = log.having(Rule.SYSCALL), log.having(Rule.OS_PREEMPT)
     return merged(
-        on_cores.take(leaves),  # first, so that at one instant an arrival outlasts a departure
-        on_cores.take(~leaves & (threads.mark != Mark.QUEUED) & ~_left_at_once(threads, leaves)),
+        visits,
         _at(calls[calls["b"] == Op.CGO], "core", Mark.SYSCALL),
         _at(losses[losses["b"] < 0], "core", Mark.NEIGHBOUR),
     )
-
-
-def _left_at_once(threads: Changes, leaves: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The changes after which the same thread left its core within the same instant."""
-    moves_on = (np.diff(threads.time, append=-1) != 0) | (np.diff(threads.lane, append=-1) != 0)
-    instant = np.cumsum(moves_on) - moves_on
-    found: NDArray[np.bool_] = leaves[moves_on][instant]
-    return found
 
 
 def changes(rows: Rows, kind: Kind, frame: Frame) -> Changes:

@@ -107,16 +107,9 @@ def _as_changes(samples: dict[int, Sample], kind: Kind) -> Changes:
     return merged(Changes.of(ends, lanes[: len(ends)], np.repeat(rests, counts), 0, 0), listed)
 
 
-def _ends(known: Changes, last_ns: int) -> Numbers:
-    """When each change is replaced by the next of its lane."""
-    ends = np.append(known.time[1:], last_ns)[: len(known.time)]
-    ends[np.flatnonzero(np.diff(known.lane))] = last_ns
-    return ends
-
-
 def _present(known: Changes, window: Window) -> Numbers:
     """The lanes that have something to show in the window."""
-    overlaps = (known.time < window.end_ns) & (_ends(known, window.end_ns) >= window.start_ns)
+    overlaps = (known.time < window.end_ns) & (known.ends(window.end_ns) >= window.start_ns)
     return np.unique(known.lane[overlaps & (known.mark != Mark.UNKNOWN)])
 
 
@@ -131,7 +124,7 @@ def _spent(
     width = window.columns + 2
     base = (known.lane // size * len(Mark) + known.mark) * width
     slopes = np.zeros(rows * len(Mark) * width)
-    for times, sign in ((known.time, 1), (_ends(known, now_ns + 1), -1)):
+    for times, sign in ((known.time, 1), (known.ends(now_ns + 1), -1)):
         offsets = times.clip(window.start_ns, window.end_ns) - window.start_ns
         column, into = np.divmod(offsets, window.column_ns)
         slopes += sign * np.bincount(base + column, window.column_ns - into, len(slopes))

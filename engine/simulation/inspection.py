@@ -8,6 +8,7 @@ import numpy as np
 from gmp_tui.kernel.base.entities import G, GQueue, WaitQueue
 from gmp_tui.kernel.base.hardware import OUR_PROCESS
 from gmp_tui.kernel.base.state import NEVER, World
+from gmp_tui.kernel.cpu.cores import FULL_SPEED
 from gmp_tui.model.codes import GStatus, Rule, Task, Wait
 from gmp_tui.model.details import Details, Kind, Source, Subject
 from gmp_tui.model.frame import Event
@@ -154,9 +155,8 @@ def _awaited(simulation: Simulation, gp: G) -> str:
     cases: list[str] = []
     sudog = w.sudogs[gp.waiting]
     while sudog.g:
-        op = w.code[sudog.pc]
-        side = "a receiver" if op.code == Op.SEND else "a sender"
-        cases.insert(0, f"{side} on chan `{program.channels[op.subject]}`")
+        side = "a receiver" if sudog.sending else "a sender"
+        cases.insert(0, f"{side} on chan `{program.channels[sudog.chan]}`")
         sudog = w.sudogs[sudog.waitlink]
     if gp.timer_p:
         cases.append(f"its timeout, {_due(w, gp.when)}")
@@ -174,7 +174,7 @@ def _thread(simulation: Simulation, number: int) -> Report | None:
     mp = w.ms[listings.row_where(w.ms, "number", number)]
     if mp.task == Task.EXITED:
         return None
-    view = simulation.observer().m(mp.id)
+    view, slowdown = simulation.observer().m(mp.id), mp.thread.slowdown / FULL_SPEED
     return f"M{number}: {view.activity.value}", {
         "for Linux": view.os_state,
         "last core": "" if view.core is None else f"core {view.core}",
@@ -183,7 +183,7 @@ def _thread(simulation: Simulation, number: int) -> Report | None:
         "in a call": view.call and f"{view.call}, for {format_duration(w.now - view.since_ns)}",
         "locked to": f"G{view.locked_g.goid}" if view.locked_g else "",
         "pinned to": f"node {mp.thread.node}" if mp.thread.node >= 0 else "",
-        "slowed": f"{mp.thread.slowdown:.2g}x by SMT siblings" if mp.thread.slowdown > 1 else "",
+        "slowed": f"{slowdown:.2g}x by SMT siblings" if slowdown > 1 else "",
     }
 
 

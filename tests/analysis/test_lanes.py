@@ -62,7 +62,8 @@ def test_a_column_shows_what_took_longest_and_the_share_that_ran():
     simulation = simulate("[func]\nmain = 'cpu 1300us; sleep 5ms'").run()
     lane = timeline(recorded(simulation), Kind.G, Window(0, MS, 3), 0, 1).lanes.rows[0]
     assert lane.marks == [Mark.RUNNING, Mark.IDLE, Mark.IDLE]
-    assert lane.busy == pytest.approx([1, 0.3, 0], abs=0.01)
+    (asleep,) = (event for event in simulation.frame().events if event.rule == "BLOCK_SLEEP")
+    assert lane.busy == pytest.approx([1, asleep.time_ns / MS - 1, 0])
 
 
 def test_a_stopped_world_wins_its_column_on_every_p_however_brief():

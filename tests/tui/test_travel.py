@@ -87,7 +87,7 @@ async def test_moving_by_time():
         await user.command("later 2ms")
         assert user.frame == Simulation.load(LAB).seek_time(start.time_ns + 2 * MS).frame()
         middle = user.frame.step
-        await user.command("earlier 1ns")
+        await user.command("earlier 0")
         assert user.frame.step < middle
         await user.press("greater_than_sign")
         later = user.frame.step
@@ -201,9 +201,7 @@ try = "Press g."
 at = "steal"
 say = "Here is a steal."
 [[lesson.stop]]
-at = "syscall"
-[[lesson.stop]]
-at = "steal"
+at = ["syscall", "steal"]
 say = "Here is another."
 """
 

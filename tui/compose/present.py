@@ -115,9 +115,12 @@ def story(slot: Slot) -> Content:
 def reason(slot: Slot) -> Content:
     telling, width = _telling(slot), slot.size.width
     lines = _at_most(paragraph(telling.text, width), slot.size, telling.more)
-    tried = events.tried(events.headline(slot.frame), width)
-    if telling.more.link == "why" and len(lines) + len(tried) <= slot.size.height:
-        lines = [*lines, *tried]
+    if telling.more.link == "why" and (event := events.headline(slot.frame)):
+        others = (paragraph(text, width) for text in events.reasons(slot.frame, event))
+        for extra in (events.tried(event, width), *others):
+            if len(lines) + len(extra) > slot.size.height:
+                break
+            lines += extra
     return Content(telling.title, lines, footnote=telling.footnote)
 
 

@@ -35,8 +35,9 @@ def parse(command: str) -> tuple[Action, str]:
     return action, argument
 
 
-def key_labels(action: Action) -> list[str]:
-    return [_KEY_LABELS.get(key) or format_key(key) for key in action.keys]
+def key_label(action: Action) -> str:
+    """Its first key, as a keyboard has it; empty if it has none."""
+    return "".join(_KEY_LABELS.get(key) or format_key(key) for key in action.keys[:1])
 
 
 def complete(typed: str, scenario: Scenario) -> list[Completion]:
@@ -51,7 +52,7 @@ def complete(typed: str, scenario: Scenario) -> list[Completion]:
         w for w in (action.words(scenario) if action.words else ()) if last.lower() in w.lower()
     ]
     known.sort(key=lambda found: not found.lower().startswith(last.lower()))
-    usage = Completion(typed, action.usage, action.about, " ".join(key_labels(action)))
+    usage = Completion(typed, action.usage, action.about, key_label(action))
     return [Completion(stem + w, w, is_whole=not w.endswith("=")) for w in known] or [usage]
 
 
@@ -69,7 +70,7 @@ def _commands(typed: str) -> list[Completion]:
             action.word + " " * bool(action.argument),
             action.usage,
             action.about,
-            " ".join(key_labels(action)),
+            key_label(action),
             not action.needs_argument,
         )
         for action in sorted(fitting, key=rank)

@@ -9,7 +9,7 @@ from gmp_tui.tui.compose.panels import PANELS
 from gmp_tui.tui.compose.picture import Picture
 from gmp_tui.tui.compose.screen import compose
 from gmp_tui.tui.control.actions import ACTIONS
-from gmp_tui.tui.control.commands import key_labels, parse
+from gmp_tui.tui.control.commands import key_label, parse
 from gmp_tui.tui.control.navigation import Desk
 from gmp_tui.tui.draw.bars import Hint, footer
 from gmp_tui.tui.draw.text import Line
@@ -20,7 +20,7 @@ _TIME_PAGES = ("timeline", "heat", "charts")
 
 
 def _hint(label: str, *words: str) -> Hint:
-    return Hint("".join(key_labels(ACTIONS[word])[0] for word in words), label, words[-1])
+    return Hint("".join(key_label(ACTIONS[word]) for word in words), label, words[-1])
 
 
 _ALWAYS = (_hint("help", "help"), _hint("quit", "quit"))

@@ -140,7 +140,7 @@ def move(desk: Desk, direction: int) -> None:
         if view.log_filter:
             desk.session.search(view.log_filter, direction)
         else:
-            desk.session.go_to_step(desk.session.frame.step + direction)
+            desk.session.step(direction)
         return
     if not regions:
         return

@@ -20,7 +20,7 @@ def _steps(text: str) -> int:
 
 
 def step(desk: Desk, text: str, direction: int) -> None:
-    desk.session.go_to_step(desk.session.frame.step + direction * _steps(text or "1"))
+    desk.session.step(direction * _steps(text or "1"))
 
 
 def go_to(desk: Desk, text: str) -> None:
@@ -32,13 +32,8 @@ def seek(desk: Desk, text: str) -> None:
 
 
 def stride(desk: Desk, text: str, direction: int) -> None:
-    """Move by a length of time, and always by at least one step."""
-    session = desk.session
     length_ns = parse_duration(text) if text else _STRIDE_COLUMNS * window(desk).column_ns
-    start = session.frame
-    session.go_to_time(max(0, start.time_ns + direction * length_ns))
-    if not session.is_travelling and session.frame.step == start.step:
-        session.go_to_step(start.step + direction)
+    desk.session.go_by_time(length_ns, direction)
 
 
 def _selected(desk: Desk, text: str) -> tuple[Breakpoint, ...]:

@@ -104,16 +104,14 @@ def flowed(parts: Sequence[Line], width: int) -> list[Line]:
 
 
 def tabs(names: Sequence[str], current: str, width: int) -> Line:
-    def strip(shown: Sequence[str]) -> Line:
-        return [
-            Span(f" [{tab}]", Role.ACCENT) if tab == current else Span(f" {tab}", Role.DIM, tab)
-            for tab in shown
-        ]
-
-    at = names.index(current) if current in names else 0
-    ahead = min(at + 2, len(names))
-    first = next(n for n in range(ahead) if width_of(strip(names[n:ahead])) < width)
-    return strip(names[first:])
+    """Scrolled, if need be, so that the current one and the next are in view."""
+    every = [
+        line(Span(f"[{tab}]", Role.ACCENT) if tab == current else Span(tab, Role.DIM, tab))
+        for tab in names
+    ]
+    end = names.index(current) + 2 if current in names else 1
+    first = next(n for n in range(end) if width_of(joined("  ", every[n:end])) < width - 2)
+    return line(" ", joined("  ", every[first:]))
 
 
 def notice(message: Notice, width: int) -> list[Line]:

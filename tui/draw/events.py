@@ -17,6 +17,7 @@ _KIND_ROLES = {
     "stw": Role.WARNING,
     "throttle": Role.WARNING,
 }
+_ASIDES = ("wake", "thread", "migrate", "spin", "timer")
 _OUTCOMES = {
     "ok": "main returned, so the program is over.",
     "stopped": "The scenario's duration is over.",
@@ -47,9 +48,15 @@ def log(events: Sequence[Event], step: int, width: int) -> list[Line]:
 
 
 def headline(frame: Frame) -> Event | None:
-    """The event that best explains the step: a rare kind if there is one, otherwise the last."""
+    """The event that best explains the step: the first of a rare kind, or else its main one."""
     events = current(frame)
-    return next(reversed([e for e in events if e.kind in _KIND_ROLES] or events), None)
+    return min(events, key=lambda e: (e.kind not in _KIND_ROLES, e.kind in _ASIDES), default=None)
+
+
+def reasons(frame: Frame, main: Event) -> list[str]:
+    """Why each of the step's other events happened, leaving out the mere consequences."""
+    others = (e.why for e in current(frame) if e != main and e.kind not in _ASIDES)
+    return list(dict.fromkeys(others))
 
 
 def ending(frame: Frame) -> str:
@@ -66,8 +73,8 @@ def _places(event: Event) -> str:
     return " → ".join(event.tried)
 
 
-def tried(event: Event | None, width: int) -> list[Line]:
-    return labelled([dim("Tried first: ")], _places(event), width, indent=0) if event else []
+def tried(event: Event, width: int) -> list[Line]:
+    return labelled([dim("Tried first: ")], _places(event), width, indent=0)
 
 
 def step_report(frame: Frame, width: int) -> list[Line]:

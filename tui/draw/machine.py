@@ -39,6 +39,7 @@ from gmp_tui.tui.draw.text import (
 )
 
 CARD = Size(29, 7)
+_MOST_CARDS = 8
 ROW_WIDTH = 58
 UNFOLDED_CORES = 16  # this many are always shown as rows, even if they must scroll
 _FOLD_LABEL, _FOLD_TOTALS = 9, 38
@@ -88,7 +89,7 @@ def _cards_across(machine: Machine, width: int) -> int:
 def _card_rows(frame: Frame, machine: Machine, size: Size) -> int:
     """How many rows of cards there are; 0 if they do not fit."""
     across = _cards_across(machine, size.width)
-    if across < 1 or spare_seats(frame):
+    if across < 1 or machine.cpus > _MOST_CARDS or spare_seats(frame):
         return 0
     rows = ceil(machine.cpus_per_node / across)
     return rows if rows * CARD.height + 2 <= size.height else 0

@@ -59,7 +59,8 @@ def _cut(lines: list[Line], total: int, height: int) -> list[Line]:
 
 
 def _held_up(frame: Frame) -> list[MView]:
-    return [m for m in frame.threads.holders if m.os_state in OFF_CORE_MARKS]
+    """Threads that have a P and want a core: kept waiting by Linux, or too new to have had one."""
+    return [m for m in frame.threads.holders if m.os_state in OFF_CORE_MARKS or m.core is None]
 
 
 def _free_ps(frame: Frame) -> list[Line]:
@@ -185,7 +186,9 @@ def summary(frame: Frame, size: Size) -> Content:
     """All of the above in three lines."""
     threads, queue, net, gc = frame.threads, frame.global_queue, frame.net, frame.gc
     room = size.width // 2 - 9
-    calls = [line(f"M{m.id} (G{m.g.goid})") for m in threads.syscalls if m.g]
+    calls = [line(f"M{m.id} (P{m.p}) no core") for m in _held_up(frame)]
+    away = len(calls) + threads.in_syscall
+    calls += [line(f"M{m.id} {m.call}") for m in threads.syscalls]
     free = _free_ps(frame)
     idle = _idle_ms(frame, room // 2) or [dim("no Ms")]
     ready = line(words.queued(net.ready, 12), " ready") if net.ready.length else []
@@ -194,7 +197,7 @@ def summary(frame: Frame, size: Size) -> Content:
     table = [
         ("global", words.counted(queue, room)),
         ("netpoll", joined(", ", filter(None, [line(f"{net.waiting:,} waiting"), ready]))),
-        ("syscall", listing(calls, threads.in_syscall, room, ", ") or [words.NONE]),
+        ("blocked", listing(calls, away, room, ", ") or [words.NONE]),
         ("sysmon", joined(", ", filter(None, [line(_sysmon_pace(frame)), _sysmon_deed(frame)]))),
         ("idle", line(idle, ", ", listing(free, len(free), room // 2 - 2) or [dim("no Ps")])),
         ("GC", line(phase, f", {format_size(gc.heap_bytes)}/{_goal(frame)}")),

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from gmp_tui.model.scenario import Injection, Scenario
+from gmp_tui.tui.state.journeys import END
 from gmp_tui.tui.state.run import Run
-
-_THE_END = 1 << 62
 
 
 class Rival:
@@ -40,4 +39,4 @@ class Rival:
 
 
 def _target_ns(leader: Run) -> int:
-    return _THE_END if leader.simulation.finished else leader.simulation.now_ns
+    return END if leader.simulation.finished else leader.simulation.now_ns

@@ -1,6 +1,5 @@
 """One person's work on one scenario: moving through it, breaking, injecting and saving."""
 
-import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,24 +14,21 @@ from gmp_tui.simulation.breakpoints import Breakpoint
 from gmp_tui.simulation.simulation import Simulation
 from gmp_tui.tui.draw.bars import Notice
 from gmp_tui.tui.state import scales
+from gmp_tui.tui.state.journeys import END, PLAY_SLICE_S, Journey, Pace, Traveller, slice_of
 from gmp_tui.tui.state.lesson import Guide, Narration
 from gmp_tui.tui.state.rival import Rival
 from gmp_tui.tui.state.run import Run
 
 PLAYING = "playing"
-SLICE_S = 0.012  # engine time between two frames
 _NOTICE_S = 5  # how long a notice stays during play; while paused it stays until a key
-_LONGEST_WAIT_S = 0.5  # play skips the rest of a longer gap between two steps
 _OPENING_STEPS, _OPENING_S = 200, 15  # the first speed shows about this many in this long
-_LEAD_IN_EVENTS = 8  # how many of its own events an injected G may need to reach its statement
 
 
 @dataclass(frozen=True)
 class Motion:
-    """A journey made a slice at a time, so that the screen and the keys stay alive."""
-
     name: str
-    slices: Iterator[None]
+    journey: Journey
+    goal_step: int | None
 
 
 class Session:
@@ -90,6 +86,10 @@ class Session:
 
     # Motion
 
+    @property
+    def _traveller(self) -> Traveller:
+        return Traveller(self.simulation, self.interrupted)
+
     def pause(self) -> None:
         self._motion = None
 
@@ -100,21 +100,22 @@ class Session:
     def keep_rival_level(self) -> None:
         rival, self.rival = self.rival, None  # an error ends the comparison
         if rival:
-            rival.catch_up(self.run, self._slice_over())
+            rival.catch_up(self.run, slice_of(self.interrupted, PLAY_SLICE_S))
         self.rival = rival
+
+    def _begin(self, name: str, journey: Journey, goal_step: int | None = None) -> None:
+        self._motion = Motion(name, journey, goal_step)
+        self._advance()
 
     def _advance(self) -> None:
         motion, self._motion = self._motion, None  # an error leaves it paused
-        if motion and next(motion.slices, motion) is None:
-            self._motion = motion
-
-    def _begin(self, name: str, slices: Iterator[None]) -> None:
-        self._motion = Motion(name, slices)
-        self._advance()
-
-    def _slice_over(self) -> Callable[[], bool]:
-        deadline = time.monotonic() + SLICE_S
-        return lambda: self.interrupted() or time.monotonic() >= deadline
+        if motion:
+            try:
+                next(motion.journey)
+                self._motion = motion
+            except StopIteration as end:
+                if end.value:
+                    self.say(end.value)
 
     def toggle_play(self) -> None:
         if self._motion:
@@ -124,92 +125,53 @@ class Session:
         else:
             self._begin(PLAYING, self._play())
 
-    def _play(self) -> Iterator[None]:
+    def _play(self) -> Journey:
         simulation = self.simulation
-        clock_ns, then_s = float(simulation.now_ns), self._now_s()
+        pace = Pace(self._now_s, simulation.now_ns)
         while not simulation.finished:
             yield
-            elapsed_s, then_s = self._now_s() - then_s, self._now_s()
-            if then_s - self._noticed_s > _NOTICE_S:
+            if self._now_s() - self._noticed_s > _NOTICE_S:
                 self.notice = None
-            until_ns = None
-            if self.speed_ns is not None:
-                # The last step may be ahead of the clock, which then has to catch up.
-                earliest_ns = simulation.now_ns - self.speed_ns * _LONGEST_WAIT_S
-                clock_ns = max(earliest_ns, min(clock_ns, simulation.now_ns))
-                clock_ns += elapsed_s * self.speed_ns
-                if (until_ns := int(clock_ns)) <= simulation.now_ns:
-                    continue
-            start, hit = simulation.position, self._play_slice(until_ns)
+            start, due_ns = simulation.position, pace.due_ns(self.speed_ns, simulation.now_ns)
+            hit = self._traveller.play(due_ns, self.breakpoints)
             if passed := [stop.step for stop in self.stops() if stop.step > start]:
                 simulation.seek(passed[0])
-                return
-            if hit:
-                self._report(hit)
-                return
-
-    def _play_slice(self, until_ns: int | None) -> Breakpoint | None:
-        simulation, is_over = self.simulation, self._slice_over()
-        while not simulation.play(until_ns, 0, self.breakpoints).hit:
-            if is_over() or simulation.finished or simulation.now_ns >= (until_ns or math.inf):
                 break
-        return simulation.hit
+            if hit:
+                return self._stopped_at(hit)
+        return ""
+
+    def step(self, steps: int) -> None:
+        """From where a seek that is still under way is going, so that held keys add up."""
+        goal = self._motion.goal_step if self._motion else None
+        self.go_to_step((self.simulation.position if goal is None else goal) + steps)
 
     def go_to_step(self, step: int) -> None:
-        self._begin("seeking", self._to_step(step))
-
-    def _to_step(self, step: int) -> Iterator[None]:
-        return self._seek(self.simulation.seek, step, lambda: self.simulation.position >= step)
+        goal = max(0, step) if step <= self.simulation.horizon else None
+        self._begin("seeking", self._traveller.to_step(step), goal)
 
     def go_to_time(self, time_ns: int) -> None:
-        seek, simulation = self.simulation.seek_time, self.simulation
-        self._begin("seeking", self._seek(seek, time_ns, lambda: simulation.now_ns >= time_ns))
+        self._begin("seeking", self._traveller.to_time(time_ns))
+
+    def go_by_time(self, length_ns: int, direction: int) -> None:
+        self._begin("seeking", self._traveller.by_time(length_ns, direction))
 
     def go_to_end(self) -> None:
         simulation = self.simulation
-        if simulation.position < simulation.horizon:
-            self.go_to_step(simulation.horizon)
-        else:
-            self.go_to_step(1 << 62)
-
-    def _seek(
-        self, seek: Callable[..., object], target: int, arrived: Callable[[], bool]
-    ) -> Iterator[None]:
-        while True:
-            seek(target, cancelled=self._slice_over())
-            if arrived() or self.simulation.finished:
-                return
-            yield
+        self.go_to_step(simulation.horizon if simulation.position < simulation.horizon else END)
 
     def search(self, wanted: Sequence[Breakpoint], direction: int) -> None:
         """Go to the next or previous step that matches, or else to that end of the run."""
-        if direction > 0:
-            self._begin("searching", self._search_forwards(wanted))
-        else:
-            self._begin("searching", self._search_backwards(wanted))
+        self._begin("searching", self._search(wanted, direction))
 
-    def _search_forwards(self, wanted: Sequence[Breakpoint]) -> Iterator[None]:
-        while not (hit := self.simulation.search(wanted, cancelled=self._slice_over())):
-            if self.simulation.finished:
-                self.say("Reached the end of the run" + (" with no match." if wanted else "."))
-                return
-            yield
-        self._report(hit)
+    def _search(self, wanted: Sequence[Breakpoint], direction: int) -> Journey:
+        search = self._traveller.forwards if direction > 0 else self._traveller.backwards
+        return (yield from search(wanted)) or self._stopped_at(self.simulation.hit)
 
-    def _search_backwards(self, wanted: Sequence[Breakpoint]) -> Iterator[None]:
-        # It cannot be resumed, so it gets one short try, then a frame to say that it is busy.
-        for cancelled in (self._slice_over(), self.interrupted):
-            if hit := self.simulation.search(wanted, backwards=True, cancelled=cancelled):
-                self._report(hit)
-                return
-            if not cancelled() or self.simulation.position == 0:
-                self.say("Reached the start of the run" + (" with no match." if wanted else "."))
-                return
-            yield
-
-    def _report(self, hit: Breakpoint) -> None:
-        if hit in self.breakpoints:
-            self.say(f"Stopped at the breakpoint {quote(hit.text)}.")
+    def _stopped_at(self, hit: Breakpoint | None) -> str:
+        if hit is None or hit not in self.breakpoints:
+            return ""
+        return f"Stopped at the breakpoint {quote(hit.text)}."
 
     # The lesson
 
@@ -232,15 +194,14 @@ class Session:
         else:
             self._begin("seeking", self._next_stop(step))
 
-    def _next_stop(self, step: int) -> Iterator[None]:
-        while not self.guide.look_past(step, self._slice_over()):
+    def _next_stop(self, step: int) -> Journey:
+        while not self.guide.look_past(step, slice_of(self.interrupted)):
             yield
         if ahead := [stop.step for stop in self.known_stops if stop.step > step]:
-            yield from self._to_step(ahead[0])
-        elif self.simulation.injections:
-            self.say("The lesson's stops hold only for the undisturbed run; u undoes an injection.")
-        else:
-            self.say("That was the last stop. Press a for the lesson's claim and something to try.")
+            return (yield from self._traveller.to_step(ahead[0]))
+        if self.simulation.injections:
+            return "The lesson's stops hold only for the undisturbed run; u undoes an injection."
+        return "That was the last stop. Press a for the lesson's claim and something to try."
 
     # Breakpoints
 
@@ -286,14 +247,8 @@ class Session:
         if self.motion_name != PLAYING:
             self.pause()
             if until and event.goid and not copies:
-                self._begin("seeking", self._lead_in(event.goid, until))
-
-    def _lead_in(self, goid: int, kind: str) -> Iterator[None]:
-        own_events = self.parse_breakpoints(f"G{goid}")
-        for _ in range(_LEAD_IN_EVENTS):
-            yield from self._search_forwards(own_events)
-            if any(event.goid == goid and event.kind == kind for event in self.frame.events):
-                return
+                own = self.run.parse_breakpoint(f"G{event.goid}")
+                self._begin("seeking", self._traveller.to_own_event(own, until))
 
     def undo(self) -> None:
         self.pause()
