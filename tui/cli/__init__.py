@@ -38,7 +38,7 @@ def _parser(command: str | None) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     from gmp_tui.scenario.errors import ScenarioError
 
-    words = list(sys.argv[1:] if argv is None else argv)
+    words = [*(sys.argv[1:] if argv is None else argv)]  # `list` is a command here
     command = words.pop(0) if words and words[0] in COMMANDS else None
     module = importlib.import_module(f"{__name__}.{command or 'play'}")
     parser = _parser(command)
