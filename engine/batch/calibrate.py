@@ -2,13 +2,14 @@
 
 import statistics
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, fields, replace
 
 from gmp_tui.batch import host
-from gmp_tui.batch.figures import Result, values_of
+from gmp_tui.batch.figures import value_of
 from gmp_tui.batch.probes import PROBES, Probe
-from gmp_tui.batch.toolchain import Toolchain
-from gmp_tui.batch.verify import measure, obstacles, simulate
+from gmp_tui.batch.toolchain import Toolchain, built
+from gmp_tui.batch.verify import obstacles, simulate
 from gmp_tui.model.releases import RELEASES
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.model.settings import SECOND, Costs, Machine, Runtime
@@ -18,7 +19,8 @@ from gmp_tui.scenario.units import exact_duration
 PASSES = 3  # a probe also pays a little of some later costs
 STEPS = 6
 CLOSE_ENOUGH = 0.003
-SIMULATED_SEEDS = (1,)
+SEED = 1
+PATIENCE = 60  # seconds
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class Measurement:
     figure: float
 
     def error(self, costs: Costs) -> float:
-        results = simulate(replace(self.scenario, costs=costs), SIMULATED_SEEDS)
-        return _median(results, self.probe) / self.figure - 1
+        (result,) = simulate(replace(self.scenario, costs=costs), [SEED])
+        return float(value_of(result, self.probe.figure)) / self.figure - 1
 
 
 @dataclass(frozen=True)
@@ -40,27 +42,42 @@ class Profile:
     method: str
 
 
-def _median(results: list[Result], probe: Probe) -> float:
-    return float(statistics.median(values_of(results, probe.figure)))
-
-
-def calibrate(toolchain: Toolchain, runs: int, on_probe: Callable[[], None]) -> Profile:
+def calibrate(toolchain: Toolchain, runs: int, on_step: Callable[[], None]) -> Profile:
+    """`on_step` is called once after building, and after each round of runs."""
     release = toolchain.release if toolchain.release in RELEASES else Runtime.go
     slack = host.timer_slack() or Machine.timer_slack
-    measurements = []
-    for probe in PROBES:
-        scenario = probe.scenario(release, slack)
-        if not obstacles(scenario, replace(toolchain, version=f"go{release}")):
-            results = measure(scenario, toolchain, range(runs), patience=60)
-            if (outcome := results[0]["outcome"]) != "ok":
-                raise ScenarioError(f"the benchmark of costs.{probe.costs[0]} failed: {outcome}")
-            measurements.append(Measurement(probe, scenario, _median(results, probe)))
-        on_probe()
-    if not measurements:
-        raise ScenarioError("a cgroup quota leaves less than one CPU, so nothing can be timed")
+    scenarios = {probe: probe.scenario(release, slack) for probe in PROBES}
+    modelled = replace(toolchain, version=f"go{release}")
+    possible = {
+        p: scenario for p, scenario in scenarios.items() if not obstacles(scenario, modelled)
+    }
+    if len(possible) < len(PROBES) // 2:
+        raise ScenarioError("calibrating needs two whole cores; this host, or its quota, has fewer")
+    measurements = _measure(possible, toolchain, runs, on_step)
     costs = solve(measurements)
     errors = {name: each.error(costs) for each in measurements for name in each.probe.costs}
     return Profile(costs, slack, errors, f"{toolchain.version} on {host.describe()}")
+
+
+def _measure(
+    scenarios: Mapping[Probe, Scenario],
+    toolchain: Toolchain,
+    runs: int,
+    on_step: Callable[[], None],
+) -> list[Measurement]:
+    """The probes take turns, so that a spell of other work spoils only a few runs of each."""
+    figures: dict[Probe, list[float]] = {probe: [] for probe in scenarios}
+    with ExitStack() as stack:
+        programs = {p: stack.enter_context(built(scenarios[p], toolchain)) for p in scenarios}
+        on_step()
+        for _ in range(runs):
+            for probe, program in programs.items():
+                result = program.run(SEED, PATIENCE)
+                if result["outcome"] != "ok":
+                    raise ScenarioError(f"the probe of {probe.costs[0]} ended: {result['outcome']}")
+                figures[probe].append(value_of(result, probe.figure))
+            on_step()
+    return [Measurement(p, scenarios[p], statistics.median(figures[p])) for p in scenarios]
 
 
 def solve(measurements: list[Measurement]) -> Costs:

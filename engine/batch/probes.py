@@ -25,7 +25,7 @@ class Probe:
     other: str = ""
     settings: str = ""
     procs: int = 1
-    cores: int = 1
+    cores: int = 2  # so that sysmon has one of its own
     figure: str = "spans.timed.p50_ns"
 
     def scenario(self, release: str, timer_slack: int) -> Scenario:
@@ -33,15 +33,17 @@ class Probe:
         return loads(_TEMPLATE.format(probe=self), overrides=overrides)
 
 
-def _timed(statements: str, each: int = 1, samples: int = 15, then: str = "") -> str:
+def _timed(statements: str, each: int = 1, samples: int = 40, then: str = "") -> str:
     """The median of several samples ignores those that the host interrupted."""
     return f"repeat {samples} {{ measure timed {{ repeat {each} {{ {statements} }} }}; {then} }}"
 
 
+_MEAN = "spans.timed.mean_ns"  # of a latency, whose tail is part of it
 _NO_GC = "runtime.gogc = 'off'"
 _HEAP = "heap.live = '16MB'"
 _ECHO = "loop { recv ping; send pong }"
 _VOLLEY = "send ping; recv pong"
+_LOCKED_VOLLEYS = f"go other; {_timed(_VOLLEY, 50)}"
 
 PROBES = (
     Probe(("lock",), _timed("lock mu; unlock mu", 1000)),
@@ -50,38 +52,43 @@ PROBES = (
     Probe(("switch", "park", "global_lock"), _timed("yield", 1000)),
     Probe(("ready",), f"go other; {_timed(_VOLLEY, 1000)}", _ECHO),
     Probe(("spawn",), _timed("go other", 30, samples=300, then="join")),
-    Probe(("exit",), _timed("repeat 30 { go other }; join", 30)),
+    Probe(("exit",), _timed("repeat 1000 { go other }; join")),
     Probe(("new_g",), _timed("go other", 200, then="yield"), "recv ping", _NO_GC),
     Probe(("timer",), _timed("sleep 1ns", 500)),
     Probe(("syscall",), _timed("syscall 0", 1000)),
     Probe(("cgo",), _timed("cgo 0", 1000)),
     Probe(("touch_kb",), _timed("touch 2MB")),
     Probe(("stack_kb",), "repeat 30 { go other; join }", "measure timed { stack 200KB }"),
-    Probe(("mark_kb",), _timed("gc", samples=5), settings=_HEAP, procs=2, cores=2),
-    Probe(("gc_pause",), _timed("gc", samples=50)),
-    Probe(("sweep_kb",), f"alloc 16MB; {_timed('gc', samples=7, then='alloc 16MB')}", "", _NO_GC),
-    Probe(("alloc_kb",), f"alloc 16MB; gc; {_timed('alloc 16MB', 1, 7, 'gc')}", "", _NO_GC),
-    Probe(("fresh_kb",), _timed("alloc 2MB"), settings=_NO_GC),
-    Probe(("fault_kb",), _timed("alloc 16MB; gc", 2, samples=1), settings=_NO_GC),
+    Probe(("thread_switch", "thread_signal"), _LOCKED_VOLLEYS, f"lockthread; {_ECHO}", cores=1),
+    Probe(("core_signal",), _timed("go other", 1, 100, "cpu 300us"), procs=2),
+    Probe(("thread_wake",), _LOCKED_VOLLEYS, f"lockthread; {_ECHO}"),
+    Probe(("timer_arm",), _timed("go other; yield", 1, 100, "cpu 300us; join"), "net 200us"),
+    Probe(("timer_wake",), _timed("rawsyscall 100us", samples=200), figure=_MEAN),
+    Probe(("deep_wake",), _timed("rawsyscall 2ms"), figure=_MEAN),
     Probe(
-        ("thread_switch", "thread_signal"),
-        f"go other; {_timed(_VOLLEY, 50)}",
-        f"lockthread; {_ECHO}",
+        ("interrupt",),
+        f"repeat 80 {{ go other }}; yield; {_timed('cpu 500us', samples=15)}",
+        "net 1ms..9ms",
     ),
-    Probe(("core_signal",), _timed("go other", 1, 100, "cpu 300us"), procs=2, cores=2),
-    Probe(("thread_wake",), f"go other; {_timed(_VOLLEY, 50)}", f"lockthread; {_ECHO}", cores=2),
-    Probe(("timer_wake",), _timed("rawsyscall 100us", samples=200), cores=2),
-    Probe(("deep_wake",), _timed("rawsyscall 1ms", samples=50), cores=2),
-    Probe(("sysmon_pass",), "repeat 50 { syscall 1ms }", cores=2, figure="cpu_ns"),
+    Probe(
+        ("net", "poll"),
+        _timed("repeat 200 { go other }; join", samples=7),
+        "repeat 10 { net 500us }",
+    ),
     Probe(
         ("thread_create",),
         _timed("repeat 50 { go other }; yield", samples=1),
         "lockthread; recv ping",
-        cores=2,
     ),
+    Probe(("fresh_kb",), _timed("alloc 1MB"), settings=_NO_GC),
+    Probe(("mark_kb",), _timed("gc", samples=5), settings=_HEAP, procs=2),
+    Probe(("sweep_kb",), f"alloc 16MB; {_timed('gc', samples=7, then='alloc 16MB')}", "", _NO_GC),
     Probe(
-        ("net", "poll"),
-        _timed("repeat 100 { go other }; join", samples=7),
-        "repeat 10 { net 100us }",
+        ("alloc_kb",),
+        "go other; go other; join",
+        _timed("alloc 64KB", samples=800, then="cpu 20us"),
+        settings=_HEAP,
+        procs=2,
     ),
+    Probe(("fault_kb",), _timed("alloc 16MB; gc", 2, samples=1), settings=_NO_GC),
 )

@@ -61,12 +61,14 @@ class Program:
     scenario: Scenario
 
     def run(self, seed: int, timeout: float) -> Result:
-        """One real run. Raises subprocess.TimeoutExpired, with the processes gone."""
+        """One real run. After `timeout` seconds it is killed, and its outcome says so."""
         command = [str(self.executable), "-seed", str(seed)]
         own_cpus = os.sched_getaffinity(0)
         os.sched_setaffinity(0, choose_cpus(self.scenario.machine) or own_cpus)  # inherited
         try:
             result: Result = json.loads(_run(command, "the Go program failed", timeout=timeout))
+        except subprocess.TimeoutExpired:
+            return {"outcome": f"still running after {timeout:.0f} s", "spans": {}}
         finally:
             os.sched_setaffinity(0, own_cpus)
         return result

@@ -1,6 +1,5 @@
 """One scenario in the simulator and in real Go, where this host can do both alike."""
 
-import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -79,10 +78,9 @@ def measure(
     results: list[Result] = []
     with built(scenario, toolchain) as program:
         for seed in seeds:
-            try:
-                results.append(program.run(seed, patience))
-            except subprocess.TimeoutExpired:
-                return [{"outcome": f"still running after {patience:.0f} s", "spans": {}}]
+            results.append(program.run(seed, patience))
+            if "output" not in results[-1]:
+                return results[-1:]
             if on_run:
                 on_run()
     return results

@@ -61,7 +61,7 @@ extra = 'print "x$i"; if $i < 40 {{ yield; print "y$i" }}'
         return pick(
             [
                 f"repeat {self.random.randint(2, 4)} {{ {body} }}",
-                f"if $i < {self.random.randint(1, 3)} {{ {body} }} else {{ {pick(['yield', 'return'])} }}",
+                f"if $i < {pick('123')} {{ {body} }} else {{ {pick(['yield', 'return'])} }}",
                 f"select {{ {pick(['send', 'recv'])} {channel} {{ {body} }} default {{ }} }}",
                 f"if $i == 0 {{ range {channel} {{ yield }} }}",
                 'lock mu; yield; print "held"; unlock mu',

@@ -14,7 +14,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from gmp_tui.batch.calibrate import calibrate, profile_text
-    from gmp_tui.batch.probes import PROBES
     from gmp_tui.batch.toolchain import find_toolchain
     from gmp_tui.native import kernel
 
@@ -23,7 +22,7 @@ def main(args: argparse.Namespace) -> int:
     if not kernel.is_compiled():  # solving for the costs takes hundreds of simulations
         announce_compile()
         kernel.compile_now()
-    with progress("Timing real Go; keep this host idle", len(PROBES)) as advance:
+    with progress("Timing real Go; keep this host idle", 1 + args.runs) as advance:
         profile = calibrate(toolchain, args.runs, advance)
     write_output(args, profile_text(profile))
     return 0

@@ -148,14 +148,15 @@ func createJournal() int {
 	return int(fd)
 }
 
-// The median of several trials ignores those that were interrupted.
+// A trial is long enough to include the kernel's ticks, as all work does. The median ignores
+// trials that something else interrupted.
 func timeChain() float64 {
-	var speeds [31]float64
+	var speeds [7]float64
 	linksPerNanosecond = 1
 	for trial := range speeds {
 		start := time.Now()
-		cpu(500 * time.Microsecond)
-		speeds[trial] = 500e3 / float64(time.Since(start))
+		cpu(8 * time.Millisecond)
+		speeds[trial] = 8e6 / float64(time.Since(start))
 	}
 	sort.Float64s(speeds[:])
 	return speeds[len(speeds)/2]

@@ -59,7 +59,7 @@ def braced(head: str, body: list[str], tail: str = "}") -> list[str]:
 
 
 class Identifiers:
-    """A Go name for each name of a scenario. The suffix keeps it clear of Go's and the harness's."""
+    """A Go name for each name of a scenario. A suffix keeps it clear of all other names."""
 
     def __init__(self) -> None:
         self._given: dict[tuple[str, str], str] = {}

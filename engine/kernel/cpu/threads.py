@@ -103,6 +103,8 @@ def futex_wake(w: World, thread: Thread) -> None:
         wake(w, thread)
         if thread.core != w.acting_core:
             w.owed += w.costs.core_signal
+            if thread.state == ThreadState.ON_CORE:  # it starts only once that signal is through
+                set_work_ahead(w, thread, work_ahead(w, thread) + w.costs.core_signal)
 
 
 def start_thread(w: World, thread: Thread) -> None:
