@@ -128,7 +128,7 @@ class Gauge(IntEnum):
 
     NONE = 0
     GLOBAL_QUEUE = auto()
-    LOCAL_QUEUE = auto()  # the longest
+    LOCAL_QUEUE = auto()  # the longest, with its runnext
     RUNNABLE = auto()
     GOROUTINES = auto()
     THREADS = auto()

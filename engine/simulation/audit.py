@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from gmp_tui.kernel.base.books import Ledger, Parts
-from gmp_tui.kernel.base.state import LOG_ROWS, SPAN_BUCKETS, World
+from gmp_tui.kernel.base.state import SPAN_BUCKETS, World
 from gmp_tui.model.audit import Audit, Part, Sample, SpanAudit, Split
 from gmp_tui.model.opcodes import Func
 from gmp_tui.model.scenario import Injection, Scenario
-from gmp_tui.simulation.runner import Runner
-
-STEPS_PER_HANDOVER = LOG_ROWS // 8  # a step seldom logs more than a few rows
+from gmp_tui.simulation.runner import STEPS_PER_DRAIN, Runner
 
 
 def audit(
@@ -26,12 +24,10 @@ def audit(
     runner.plan(injections)
     w = runner.world
     w.books.chosen.goid = goid
-    seen = 0
     while w.step < last_step and not w.ending and not cancelled():
-        runner.run_batch(min(last_step, w.step + STEPS_PER_HANDOVER) if on_rows else last_step)
+        runner.run_batch(min(last_step, w.step + STEPS_PER_DRAIN) if on_rows else last_step)
         if on_rows:
-            on_rows(runner.records(seen))
-            seen = w.logged
+            on_rows(runner.drain())
     runner.close_books()
 
     program = runner.context.program

@@ -23,12 +23,12 @@ _PAGE_ADVICE = getattr(mmap, "MADV_HUGEPAGE", mmap.MADV_NORMAL)
 class Snapshot:
     """Two runs are in the same state exactly when their snapshots are equal."""
 
-    scalars: bytes
-    tables: tuple[bytes, ...]
+    data: memoryview  # the World's scalars, then the used rows of each table
+    rows: tuple[int, ...]
 
     @property
     def size(self) -> int:
-        return len(self.scalars) + sum(map(len, self.tables))
+        return len(self.data)
 
 
 def _new_block(size: int) -> mmap.mmap:
@@ -36,6 +36,10 @@ def _new_block(size: int) -> mmap.mmap:
     with contextlib.suppress(OSError):  # Linux may be built without huge pages
         block.madvise(_PAGE_ADVICE)
     return block
+
+
+def _address(buffer: bytearray | mmap.mmap | memoryview) -> int:
+    return ctypes.addressof(ctypes.c_char.from_buffer(buffer))
 
 
 class Memory:
@@ -63,8 +67,7 @@ class Memory:
             piece = memoryview(old)[start : start + _MOVED_AT_ONCE]
             block[start : start + len(piece)] = piece
             old.madvise(mmap.MADV_DONTNEED, start, len(piece))
-        address = ctypes.addressof(ctypes.c_char.from_buffer(block))
-        table.rows = ctypes.cast(address, type(table.rows))
+        table.rows = ctypes.cast(_address(block), type(table.rows))
 
     def use(self, name: str, rows: int) -> range:
         """Have at least that many rows in use, and return the new ones."""
@@ -78,10 +81,6 @@ class Memory:
         for name in _TABLES:
             self.reserve(name, getattr(self.world, name).used)
 
-    def copy_of(self, name: str) -> bytes:
-        table, row_size = self._table(name)
-        return self._blocks[name][: table.used * row_size]
-
     def rows_where(self, name: str, field: str, value: int) -> Iterator[int]:
         """The rows whose one-byte field has this value, without visiting each from Python."""
         table, row_size = self._table(name)
@@ -91,19 +90,31 @@ class Memory:
         while (row := column.find(value, row + 1)) >= 0:
             yield row
 
+    def _extents(self) -> list[tuple[int, int]]:
+        """The address and the length of each piece of the state."""
+        scalars = (_address(self._bytes) + _FIRST_SCALAR, len(self._bytes) - _FIRST_SCALAR)
+        tables = ((_address(self._blocks[name]), *self._table(name)) for name in _TABLES)
+        return [scalars, *((address, table.used * size) for address, table, size in tables)]
+
     def size(self) -> int:
-        return sum(table.used * row_size for table, row_size in map(self._table, _TABLES))
+        return sum(length for _, length in self._extents())
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(bytes(self._bytes[_FIRST_SCALAR:]), tuple(map(self.copy_of, _TABLES)))
+        block = _new_block(self.size())
+        target = _address(block)
+        for address, length in self._extents():
+            ctypes.memmove(target, address, length)  # unlike slicing, it releases the GIL
+            target += length
+        return Snapshot(memoryview(block), tuple(self._table(name)[0].used for name in _TABLES))
 
     def restore(self, snapshot: Snapshot) -> None:
-        self._bytes[_FIRST_SCALAR:] = snapshot.scalars
-        for name, rows in zip(_TABLES, snapshot.tables, strict=True):
+        for name, rows in zip(_TABLES, snapshot.rows, strict=True):
             table, row_size = self._table(name)
-            stale = max(table.used * row_size - len(rows), 0)
-            table.used = len(rows) // row_size
-            self.reserve(name, table.used)
-            self._blocks[name][: len(rows)] = rows
-            if stale:
-                ctypes.memset(ctypes.addressof(table.rows.contents) + len(rows), 0, stale)
+            self.reserve(name, rows)
+            stale = max(table.used - rows, 0)
+            ctypes.memset(_address(self._blocks[name]) + rows * row_size, 0, stale * row_size)
+            table.used = rows
+        source = _address(snapshot.data)
+        for address, length in self._extents():
+            ctypes.memmove(address, source, length)
+            source += length

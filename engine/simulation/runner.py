@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 from gmp_tui.kernel.base.state import LOG_ROWS, NEVER, Record
 from gmp_tui.kernel.step.loop import advance
 from gmp_tui.kernel.step.watch import condition_holds
-from gmp_tui.model.codes import Halt, Rule
+from gmp_tui.model.codes import Halt, Rule, Wait
 from gmp_tui.model.scenario import Injection, Scenario
+from gmp_tui.model.settings import MS
 from gmp_tui.native.kernel import compiled
 from gmp_tui.scenario.compile import compile_scenario
 from gmp_tui.simulation.breakpoints import Breakpoint
@@ -19,9 +20,10 @@ from gmp_tui.simulation.setup import build_world
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-# Either is a few milliseconds, after which Ctrl+C and key presses get their turn.
-COMPILED_BATCH = 100_000
-INTERPRETED_BATCH = 200
+BATCH_TIME = 3 * MS  # after which Ctrl+C and key presses get their turn
+SMALLEST_BATCH = 100  # events
+LARGEST_BATCH = 200_000
+STEPS_PER_DRAIN = LOG_ROWS // 16  # a step logs a few rows, apart from those that it wakes
 
 
 class Runner:
@@ -32,7 +34,9 @@ class Runner:
         self.memory = build_world(scenario, self.context.program, audited)
         self.world = self.memory.world
         self.wall_ns = 0
+        self._drained = 0
         self._interpreted = interpreted
+        self._batch_events = SMALLEST_BATCH
         self._schedule = in_order(scenario.injections)
         self._watched: Sequence[Breakpoint] = ()
 
@@ -72,9 +76,23 @@ class Runner:
         import numpy as np
 
         w = self.world
-        ring = np.ctypeslib.as_array(w.log.rows, (LOG_ROWS,)).view("V64")
-        rows = np.arange(max(first, w.logged - LOG_ROWS, 0), w.logged)
-        return ring.take(rows, mode="wrap").view(np.dtype(Record))
+        size = w.control.log_mask + 1
+        ring = np.ctypeslib.as_array(w.log.rows, (size,)).view("V64")
+        rows = np.arange(max(first, w.logged - size, 0), w.logged)
+        return ring.take(rows % size).view(np.dtype(Record))
+
+    def drain(self) -> "NDArray[Any]":
+        """Every row since the last call, which is at most STEPS_PER_DRAIN ago. Not for rewinding.
+
+        One step can wake every parked G, so the ring grows to hold that.
+        """
+        w = self.world
+        rows, self._drained = self.records(self._drained), w.logged
+        needed = 2 * sum(w.sched.waiting[reason] for reason in Wait) + LOG_ROWS // 2
+        if needed > w.control.log_mask:
+            w.control.log_mask = (1 << needed.bit_length()) - 1
+            self.memory.use("log", w.control.log_mask + 1)
+        return rows
 
     def close_books(self) -> None:
         self.world.books.closing = True
@@ -86,7 +104,7 @@ class Runner:
         kernel = None if self._interpreted else compiled()
         started = time.perf_counter_ns()
         control.last_step, control.until = min(last_step, NEVER), min(until, NEVER)
-        control.last_event = w.events + (COMPILED_BATCH if kernel else INTERPRETED_BATCH)
+        control.last_event = w.events + self._batch_events
         control.halt = Halt.NONE
         while control.halt != Halt.PAUSED:
             coming = self._schedule[len(self.context.applied) : len(self.context.applied) + 1]
@@ -98,4 +116,8 @@ class Runner:
                 self.memory.make_room()
             if control.halt == Halt.INJECTION_DUE:
                 self.context = apply(self.memory, self.context, coming[0])
-        self.wall_ns += time.perf_counter_ns() - started
+        elapsed = time.perf_counter_ns() - started
+        self.wall_ns += elapsed
+        if w.events >= control.last_event:
+            fitting = self._batch_events * min(BATCH_TIME / elapsed, 4)
+            self._batch_events = min(max(int(fitting), SMALLEST_BATCH), LARGEST_BATCH)

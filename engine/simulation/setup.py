@@ -42,6 +42,7 @@ def build_world(scenario: Scenario, program: Program, audited: bool) -> Memory:
     for name in ("gs", "ms", "sudogs", "cells", "loads"):
         memory.use(name, 1)  # the nil row
     memory.reserve("log", LOG_ROWS)
+    w.control.log_mask = LOG_ROWS - 1
     w.books.on = audited
     if audited:
         memory.use("ledgers", 1)

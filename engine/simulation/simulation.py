@@ -19,6 +19,7 @@ from gmp_tui.scenario.load import injection, load
 from gmp_tui.simulation.audit import audit
 from gmp_tui.simulation.breakpoints import Breakpoint
 from gmp_tui.simulation.history import History
+from gmp_tui.simulation.memory import Snapshot
 from gmp_tui.simulation.observe import Observer, events
 from gmp_tui.simulation.result import Result, SpanSummary, histogram, span_summaries, summarise
 from gmp_tui.simulation.runner import Runner
@@ -225,6 +226,10 @@ class Simulation:
 
     def frame(self) -> Frame:
         return self.observer().everything()
+
+    def snapshot(self) -> Snapshot:
+        """A copy of the kernel's whole state, for comparing two runs."""
+        return self._runner.memory.snapshot()
 
     def observer(self) -> Observer:
         return Observer(self._runner.memory, self._runner.context)

@@ -19,7 +19,7 @@ _RUNTIME_WAITS = {
     "hands, so it waits for marking to end.",
     Wait.GC_CYCLE: "runtime.GC returns only when a whole cycle has run.",
     Wait.GC_WORKER_START: "The first collection starts a mark worker for each P, one at a time.",
-    Wait.GC_WORKER_IDLE: "A mark worker waits in a pool, outside the run queues, until a P picks it.",
+    Wait.GC_WORKER_IDLE: "A mark worker waits in a pool, in no run queue, until a P picks it.",
 }
 
 _NOT_NEEDED = {

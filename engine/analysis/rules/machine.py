@@ -80,7 +80,8 @@ RULES = {
         lambda e: either(
             e.b,
             "The process has used up its CPU quota, so the thread must wait for the next period.",
-            f"No core that it may use is idle, so it is one of {count(e.a, 'thread')} in this "
+            "Linux found it no idle core (and on a busy machine it hardly looks), so "
+            f"it is one of {count(e.a, 'thread')} in this "
             "core's queue.",
         ),
     ),
@@ -116,7 +117,8 @@ RULES = {
         lambda e: f"throttled for {dur(e.b)}",
         lambda e: (
             f"The process has used this period's {dur(e.a)} of CPU, so Linux stops all its "
-            f"threads ({e.c} were running) until the next period. The more threads run at once, the "
+            f"threads ({e.c} were running) until the next period. The more threads run "
+            "at once, the "
             "sooner the quota is gone and the longer the freeze."
         ),
     ),

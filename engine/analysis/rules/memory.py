@@ -27,7 +27,8 @@ RULES = {
             "Ps that are idle or in a syscall are claimed at once. "
             + either(
                 e.b,
-                f"{count(e.b, 'P')} must be preempted, and the slowest decides how long that takes.",
+                f"{count(e.b, 'P')} must be preempted, and the slowest decides how "
+                "long that takes.",
                 "No other P is running.",
             )
         ),
@@ -106,7 +107,8 @@ RULES = {
             f"Its memory lives on node {e.b}, where it first touched it. "
             + either(
                 e.c > 10,
-                f"From core {e.core} that costs {e.c / 10:g} times as much. Go knows nothing of this.",
+                f"From core {e.core} that costs {e.c / 10:g} times as much. Go knows "
+                "nothing of this.",
                 f"Core {e.core} is on that node.",
             )
         ),

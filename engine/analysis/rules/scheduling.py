@@ -77,7 +77,8 @@ def _steal(remote: bool) -> Explanation:
             f"{e.p} had run out of work, so it tried the other Ps in random order. "
             + either(
                 e.c,
-                f"P{e.a} had {count(e.c)} queued and lost {e.b}. Go takes the older half, rounded up, "
+                f"P{e.a} had {count(e.c)} queued and lost {e.b}. Go takes the older "
+                "half, rounded up, "
                 "so that one steal lasts a while.",
                 f"No queue had anything, so in its last round it took P{e.a}'s runnext.",
             )
@@ -121,7 +122,8 @@ RULES = {
                 "interrupted for it.",
                 either(
                     e.a,
-                    f"{count(e.a)} went to {either(e.p, f'the queue of {e.p}', 'the global queue')}.",
+                    f"{count(e.a)} went to "
+                    f"{either(e.p, f'the queue of {e.p}', 'the global queue')}.",
                     "The new settings hold from this instant.",
                 ),
             )
@@ -163,7 +165,8 @@ RULES = {
         lambda e: f"{e.p}'s queue was full; {e.a} went to the global queue",
         lambda e: (
             f"A local queue has a fixed size, and {e.g} did not fit. {count(e.a)} moved to "
-            f"the global queue, which now holds {e.b:,}. Go moves the older half as well as the one "
+            f"the global queue, which now holds {e.b:,}. Go moves the older half as "
+            "well as the one "
             "that did not fit, so that it seldom needs the global lock."
         ),
     ),
@@ -189,7 +192,8 @@ RULES = {
         lambda e: f"{e.p} runs {e.g} {e.func} from runnext",
         lambda e: (
             f"runnext comes before the local queue. {e.g} inherits the current time slice, "
-            f"which began {dur(e.b)} ago, so goroutines that keep waking each other cannot hold the P "
+            f"which began {dur(e.b)} ago, so goroutines that keep waking each other "
+            "cannot hold the P "
             "for ever." + _waited(e)
         ),
         transition=STARTED,
@@ -327,7 +331,8 @@ RULES = {
             either(
                 e.c,
                 f"The runtime needs every P to pass through the scheduler, so {e.g} had to stop.",
-                f"{e.g} was asked to stop, {dur(e.a)} into its time slice. Go preempts whether or not "
+                f"{e.g} was asked to stop, {dur(e.a)} into its time slice. Go preempts "
+                "whether or not "
                 "anything is waiting.",
             )
             + f" It joins the back of the global queue, which now holds {e.b:,}."

@@ -71,7 +71,7 @@ RULES = {
             either(
                 e.a,
                 f"{e.m} searched everywhere that it may",
-                f"{e.m} may not search other Ps, as {count(e.b, 'M')} of {e.c} busy ones already do",
+                f"{e.m} may not search other Ps, as {e.b} spin already for {e.c} busy Ps",
             )
             + f". It puts {e.p} on the idle list."
         ),
@@ -92,7 +92,7 @@ RULES = {
         "wake",
         "startm wakep",
         lambda e: f"{e.m} is woken for {e.p}",
-        lambda e: f"{_purpose(e)} {count(e.b, 'P')} still idle.",
+        lambda e: f"{_purpose(e)} That leaves {count(e.b, 'idle P')}.",
         transition=("M", "idle", "waking"),
     ),
     Rule.M_CREATE: Explanation(
@@ -200,7 +200,8 @@ RULES = {
             f"{e.p}'s thread is blocked and cannot use it. "
             + either(
                 e.a or e.b,
-                f"With {count(e.a)} in its queue and {e.b:,} in the global one, it goes to {e.m}, so "
+                f"With {count(e.a)} in its queue and {e.b:,} in the global one, it "
+                f"goes to {e.m}, so "
                 "that they can run.",
                 f"Nothing is queued, but somebody must look for work and watch the network, so it "
                 f"goes to {e.m}.",
@@ -229,7 +230,7 @@ RULES = {
     Rule.SYSMON_POLL: Explanation(
         "netpoll",
         "sysmon netpoll injectglist",
-        lambda e: f"sysmon polled the network and found {e.a}",
+        lambda e: f"sysmon polled the network and found {count(e.a)}",
         lambda e: (
             f"A P polls only when it has nothing else to run. sysmon steps in after 10 ms, "
             f"and it had been {dur(e.b)}. The goroutines join the back of the global queue."

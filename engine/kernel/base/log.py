@@ -1,7 +1,7 @@
 """Records each decision as numbers. analysis.explain turns them into sentences."""
 
 from gmp_tui.kernel.base.entities import G, M, P
-from gmp_tui.kernel.base.state import LOG_ROWS, World, extend
+from gmp_tui.kernel.base.state import LOG_ROWS, Record, World, extend
 from gmp_tui.model.codes import Rule
 
 
@@ -9,9 +9,9 @@ def log_on(w: World, rule: int, gp: G, mp: M, pp: P, a: int = 0, b: int = 0, c: 
     """Log a decision about any G, M and P; the nil rows stand for none."""
     if w.ending:
         return
-    if w.logged < LOG_ROWS:
+    if w.log.used < LOG_ROWS:
         extend(w, w.log)
-    row = w.log[w.logged & (LOG_ROWS - 1)]
+    row = w.log[w.logged & w.control.log_mask]
     w.logged += 1
     row.time = w.now
     row.step = w.step + 1
@@ -25,6 +25,23 @@ def log_on(w: World, rule: int, gp: G, mp: M, pp: P, a: int = 0, b: int = 0, c: 
     row.a = a
     row.b = b
     row.c = c
+    if w.control.watch_count:
+        _show_to_watches(w, row)
+
+
+def _show_to_watches(w: World, row: Record) -> None:
+    for number in range(w.control.watch_count):
+        watch = w.control.watches[number]
+        if watch.goid:
+            watch.matched |= watch.goid == row.goid or watch.goid == w.acting_goid
+        elif watch.line:
+            watch.matched |= watch.line == w.acting_line
+        elif watch.m >= 0:
+            watch.matched |= watch.m == row.m
+        elif watch.p >= 0:
+            watch.matched |= watch.p == row.p
+        else:
+            watch.matched |= watch.rules[row.rule]
 
 
 def log(w: World, rule: int, gp: G, mp: M, a: int = 0, b: int = 0, c: int = 0) -> None:

@@ -281,6 +281,7 @@ class Watch(Struct):
     gauge: u8
     comparison: u8
     held: flag
+    matched: flag  # by a row of this step
     threshold: i64
 
 
@@ -289,6 +290,7 @@ class Control(Struct):
 
     halt: u8
     needs_room: flag  # also when it halts for another reason
+    log_mask: i64  # one less than the size of the ring
     last_step: i64
     last_event: i64
     until: i64

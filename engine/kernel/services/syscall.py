@@ -88,7 +88,7 @@ def raw_syscall(w: World, mp: M, gp: G, ns: int) -> None:
 
 
 def exitsyscall(w: World, mp: M) -> None:
-    """Go on with the same P, the old one or an idle one. With none, the G queues and the M parks."""
+    """Go on with the same P, the old one or an idle one. Else the G queues and the M parks."""
     gp = w.gs[mp.curg]
     oldp = w.ps[mp.oldp]
     lasted = w.now - mp.call_since

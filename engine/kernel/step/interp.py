@@ -219,6 +219,7 @@ def _run_runtime_code(w: World, mp: M, gp: G, op: Code) -> None:
     elif code == Op.HOLD_WORLD:
         w.owed += draw(gp, op)
     elif code == Op.RESIZE:
+        w.owed += w.costs.gc_pause
         if op.first or not w.limits.custom_gomaxprocs:
             w.sched.newprocs = op.first if op.first else w.limits.default_gomaxprocs
     elif code == Op.START_WORLD:

@@ -55,15 +55,15 @@ def advance(w: World) -> None:
         if w.logged == first_row and w.events - w.step_event >= MAX_QUIET_EVENTS:
             log_m(w, Rule.QUIET, w.ms[0], MAX_QUIET_EVENTS)
         if w.logged != first_row:
-            _end_step(w, first_row)
+            _end_step(w)
 
 
-def _end_step(w: World, first_row: int) -> None:
+def _end_step(w: World) -> None:
     control = w.control
     w.step += 1
     w.step_event = w.events
     if control.watch_count:
-        check_watches(w, first_row)
+        check_watches(w)
     spent = w.step >= control.last_step or w.events >= control.last_event
     if spent or w.now >= control.until or w.ending:
         control.halt = Halt.PAUSED

@@ -1,9 +1,9 @@
 """Breakpoints, tested after each step without leaving the kernel."""
 
-from gmp_tui.kernel.base.state import LOG_ROWS, Record, Watch, World
+from gmp_tui.kernel.base.state import Watch, World
 from gmp_tui.kernel.gmp.runq import runqlen
 from gmp_tui.kernel.step.flow import holds
-from gmp_tui.model.codes import Gauge, Halt, Rule
+from gmp_tui.model.codes import Gauge, Halt
 
 
 def read_gauge(w: World, gauge: int) -> int:
@@ -40,33 +40,19 @@ def condition_holds(w: World, watch: Watch) -> bool:
     return holds(read_gauge(w, watch.gauge), watch.comparison, watch.threshold)
 
 
-def check_watches(w: World, first_row: int) -> None:
+def check_watches(w: World) -> None:
     """Note the first watch that the step's log rows, or the state after it, satisfy."""
     control = w.control
     for number in range(control.watch_count - 1, -1, -1):
         watch = control.watches[number]
-        hit = False
+        hit = watch.matched
+        watch.matched = False
         if watch.gauge:
             held = watch.held
             watch.held = condition_holds(w, watch)
             hit = watch.held and not held
-        else:
-            for row in range(max(first_row, w.logged - LOG_ROWS), w.logged):
-                hit = hit or _matches(w, watch, w.log[row & (LOG_ROWS - 1)])
         if hit:
             control.hit_step = w.step
             control.hit_watch = number
             if control.stop_on_hit:
                 control.halt = Halt.PAUSED
-
-
-def _matches(w: World, watch: Watch, row: Record) -> bool:
-    if watch.goid:
-        return watch.goid == row.goid or watch.goid == w.acting_goid
-    if watch.line:
-        return watch.line == w.acting_line or (row.rule == Rule.PRINT and watch.line == row.line)
-    if watch.m >= 0:
-        return watch.m == row.m
-    if watch.p >= 0:
-        return watch.p == row.p
-    return watch.rules[row.rule]

@@ -1,0 +1,19 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from gmp_tui.native.kernel import compile_now
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def compiled():
+    """For tests too long to interpret. It fills the user's cache, as a long run would."""
+    compile_now()

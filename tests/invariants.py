@@ -1,0 +1,156 @@
+"""What must hold between any two events."""
+
+from collections import Counter
+
+from gmp_tui.kernel.base.agenda import alarm_time, thread_slot
+from gmp_tui.kernel.base.state import NEVER
+from gmp_tui.kernel.gmp.runq import ring_at
+from gmp_tui.model.codes import GStatus, PStatus, Task, ThreadState, Wait
+from gmp_tui.model.opcodes import Func
+from gmp_tui.model.settings import Netpoller
+from gmp_tui.simulation.observe import walk
+
+# Those who will wake these Gs hold them by id, in no list.
+HELD_BY_ID = {
+    Wait.JOIN,
+    Wait.GC_WORKER_START,
+    Wait.FORCE_GC_IDLE,
+    Wait.SWEEP_IDLE,
+    Wait.SCAVENGE_IDLE,
+    Wait.UPDATER_IDLE,
+    Wait.TIMER_IDLE,
+}
+
+
+def check(w):
+    if w.ending:
+        return
+    every_g_is_in_one_place(w)
+    ms_and_ps_pair_off(w)
+    threads_are_on_one_core(w)
+    no_wakeup_is_lost(w)
+
+
+def rows(table, first=1):
+    return [table[row] for row in range(first, table.used)]
+
+
+def heap(w, root):
+    pending = [root] if root else []
+    while pending:
+        gp = w.gs[pending.pop()]
+        yield gp
+        child = gp.heap_child
+        while child:
+            assert w.gs[child].when >= gp.when
+            pending.append(child)
+            child = w.gs[child].heap_sibling
+
+
+def chain(table, first, link):
+    while first:
+        yield table[first]
+        first = getattr(table[first], link)
+
+
+def every_g_is_in_one_place(w):
+    places = Counter()
+
+    def found(gs, *statuses):
+        for gp in gs:
+            assert gp.status in statuses, f"G{gp.goid} has status {gp.status}"
+            places[gp.id] += 1
+
+    for queue in (w.sched.runq, w.sched.disabled):
+        found(walk(w, queue), GStatus.RUNNABLE)
+    for pp in rows(w.ps):
+        found((ring_at(w, pp, offset) for offset in range(pp.runq_size)), GStatus.RUNNABLE)
+        found([w.gs[pp.runnext]] if pp.runnext else [], GStatus.RUNNABLE)
+        found(chain(w.gs, pp.gfree, "schedlink"), GStatus.DEAD)
+        found((gp for gp in heap(w, pp.timers) if not gp.waiting), GStatus.WAITING)
+    found(chain(w.gs, w.sched.gfree, "schedlink"), GStatus.DEAD)
+    for mp in rows(w.ms):
+        found([w.gs[mp.curg]] if mp.curg else [], GStatus.RUNNING, GStatus.SYSCALL)
+        found([w.gs[mp.lockedg]] if mp.lockedg and mp.nextp else [], GStatus.RUNNABLE)
+
+    gc = w.gc
+    queues = [w.net.ready, gc.worker_pool, gc.start_waiters, gc.cycle_waiters, gc.assist_waiters]
+    queues += [semaphore.waiters for semaphore in w.sched.semaphores]
+    for lock in rows(w.locks, 0):
+        queues += [lock.waiters, lock.blocked_readers]
+        found([w.gs[lock.writer]] if lock.writer else [], GStatus.WAITING)
+    for queue in queues:
+        found(walk(w, queue), GStatus.WAITING)
+    found(heap(w, w.net.pending), GStatus.WAITING)
+    found((w.gs[load.acceptor] for load in rows(w.loads) if load.waiting), GStatus.WAITING)
+    ends = (end for chan in rows(w.chans, 0) for end in (chan.sendq, chan.recvq))
+    on_channels = {sudog.g for end in ends for sudog in chain(w.sudogs, end.first, "next")}
+    found((w.gs[g_id] for g_id in on_channels), GStatus.WAITING)
+
+    for gp in rows(w.gs):
+        empty_select = gp.wait_reason == Wait.SELECT and not gp.waiting and not gp.timer_p
+        unlisted = gp.status == GStatus.WAITING and (gp.wait_reason in HELD_BY_ID or empty_select)
+        assert places[gp.id] == (0 if unlisted else 1), f"G{gp.goid} is in {places[gp.id]} places"
+    assert not w.batch.size
+    assert w.sched.in_rings == sum(pp.runq_size for pp in rows(w.ps))
+    assert w.sched.in_runnext == sum(pp.runnext != 0 for pp in rows(w.ps))
+    alive = [gp for gp in rows(w.gs) if gp.status != GStatus.DEAD]
+    assert w.sched.goroutines == sum(gp.func >= Func.ACCEPT for gp in alive)
+    assert w.gc.pacer.stack_bytes == sum(gp.stack_size for gp in alive)
+
+
+def ms_and_ps_pair_off(w):
+    ms = rows(w.ms)
+    claims = Counter(p_id for mp in ms for p_id in (mp.p, mp.nextp) if p_id)
+    idle = [pp.id for pp in chain(w.ps, w.sched.pidle, "link")]
+    assert len(idle) == w.sched.npidle
+    for pp in rows(w.ps):
+        uses = claims[pp.id] + idle.count(pp.id)
+        unbound = pp.status == PStatus.DEAD or (pp.status == PStatus.GCSTOP and not pp.m)
+        assert uses == (0 if unbound else 1), f"P{pp.number} has {uses} owners"
+        assert (pp.status == PStatus.DEAD) == (pp.id > w.sched.gomaxprocs)
+        assert not pp.m or w.ms[pp.m].p == pp.id
+    for mp in ms:
+        assert mp.p or w.gs[mp.curg].status != GStatus.RUNNING
+    assert w.sched.nmspinning == sum(mp.spinning for mp in ms)
+    assert w.sched.nmidle == sum(mp.idle for mp in ms)
+    assert w.sched.mcount == sum(mp.task not in (Task.EXITED, Task.NEIGHBOUR) for mp in ms)
+
+
+def threads_are_on_one_core(w):
+    seen = Counter()
+    for core in rows(w.cores, 0):
+        threads = [w.ms[core.current].thread] if core.current else []
+        waiting = core.queue
+        while waiting:
+            threads.append(w.ms[waiting].thread)
+            waiting = threads[-1].next_queued
+        assert core.load == sum(thread.weight for thread in threads)
+        for thread in threads:
+            assert thread.core == core.id
+            assert w.processes[thread.process].cpus[core.id]
+            seen[thread.id] += 1
+    for mp in rows(w.ms):
+        assert seen[mp.id] == (mp.thread.state != ThreadState.ASLEEP)
+        if mp.thread.state == ThreadState.ON_CORE:
+            assert w.now <= alarm_time(w, thread_slot(w, mp.id)) < NEVER
+
+
+def no_wakeup_is_lost(w):
+    """Whatever can run has a thread that will come through the scheduler and find it."""
+    sched = w.sched
+    if sched.gcwaiting:
+        return
+    for pp in rows(w.ps):
+        assert not (pp.idle and (pp.runq_size or pp.runnext))
+    if sched.npidle < sched.gomaxprocs:
+        return
+    assert not sched.runq.size, "every P is idle, but the global queue has work"
+    poller = w.ms[w.net.poller]
+    wakes = alarm_time(w, thread_slot(w, poller.id))
+    awake = poller.id and poller.thread.state != ThreadState.ASLEEP
+    if sched.timers and w.release.timers_on_ps:
+        assert awake or wakes < NEVER, "every P is idle, and nobody waits for the timers"
+    if w.net.waiters and w.policy.netpoller != Netpoller.THREAD:
+        assert poller.id, "every P is idle, and nobody watches the network"
+        assert awake or wakes < NEVER or not w.net.ready.size

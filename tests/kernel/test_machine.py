@@ -1,0 +1,120 @@
+"""Linux and the hardware."""
+
+import pytest
+from runs import MS, SECOND, US, Logged, only_costs, run, start
+
+from gmp_tui.model.audit import Part
+from gmp_tui.model.codes import Rule
+
+pytestmark = pytest.mark.usefixtures("compiled")
+
+ONE_CORE = "machine.cores_per_node = 1"
+TWO_NODES = "machine.nodes = 2; machine.cores_per_node = 1"
+
+
+def hogs(count, settings, work="100ms", procs=None):
+    return run(f"repeat {count} {{ go hog }}; join", settings, procs, hog=f"cpu {work}")
+
+
+def beside(neighbour, main="cpu 100ms"):
+    return run(main, f"{ONE_CORE}; machine.neighbour = [{{ {neighbour} }}]")
+
+
+def test_more_ps_than_cores_take_turns_by_linuxs_slices():
+    def turn(settings):
+        log = Logged(
+            "repeat 2 { go hog }; join",
+            f"{ONE_CORE}; {only_costs()}; {settings}",
+            procs=2,
+            hog="cpu 50ms",
+        )
+        assert log.result.elapsed_ns == pytest.approx(100 * MS, rel=0.02)
+        return max(log.numbers(Rule.OS_RESUME, "a"))
+
+    assert 3.5 * MS < turn("") < 8.1 * MS
+    assert turn('machine.os_slice = "500us"') < 1.2 * MS
+
+
+def test_threads_spread_over_idle_cores():
+    assert hogs(64, "machine.nodes = 4; machine.cores_per_node = 16").elapsed_ns < 110 * MS
+
+
+def test_a_cpuset_limits_the_cores_and_the_default_gomaxprocs():
+    log = Logged("repeat 8 { go hog }; join", 'machine.cpuset = "1,3"', hog="cpu 5ms")
+    assert log.result.gomaxprocs == 2
+    assert {row["core"] for row in log.rows(Rule.COMPUTE)} == {1, 3}
+
+
+def test_smt_siblings_share_a_core_and_are_used_last():
+    smt = "machine.cores_per_node = 2; machine.threads_per_core = 2"
+    assert hogs(2, smt).elapsed_ns == pytest.approx(100 * MS, rel=0.02)
+    assert hogs(4, smt).elapsed_ns == pytest.approx(200 * MS / 1.25, rel=0.02)
+
+
+def test_waking_a_thread_takes_time():
+    costs = only_costs(timer_wake="1us", thread_wake="10us", deep_wake="100us")
+    main = "measure short { syscall 50us }; measure long { syscall 1ms }"
+    spans = run(main, f"{costs}; policy.sysmon = false").spans
+    assert spans["short"].max_ns == pytest.approx(61 * US, abs=9)
+    assert spans["long"].max_ns == pytest.approx(1111 * US, abs=9)
+
+
+def test_a_thread_that_finds_its_core_taken_moves_and_pays():
+    def nap(cost):
+        neighbour = 'machine.neighbour = [{ cpus = "0", start = "2ms" }]'
+        settings = f'policy.sysmon = false; {neighbour}; costs.migration = "{cost}"'
+        result = run("measure s { rawsyscall 5ms }", settings)
+        assert result.migrations == 1
+        return result.spans["s"].max_ns
+
+    assert nap("300us") - nap("0") == 300 * US
+
+
+@pytest.mark.parametrize(("nice", "share"), [(0, 0.5), (5, 0.75), (-5, 0.25)])
+def test_a_neighbour_takes_its_weighted_share(nice, share):
+    assert 100 * MS / beside(f"nice = {nice}").elapsed_ns == pytest.approx(share, abs=0.03)
+
+
+def test_a_neighbour_comes_and_goes():
+    assert beside('start = "20ms", stop = "60ms"').elapsed_ns == pytest.approx(120 * MS, rel=0.04)
+
+
+def test_a_realtime_neighbour_always_wins_and_sysmon_waits_too():
+    result = beside('realtime = true, busy = "30ms", idle = "10ms"')
+    assert result.elapsed_ns == pytest.approx(430 * MS, rel=0.08)
+    log = Logged(
+        "cpu 30ms", f'{ONE_CORE}; machine.neighbour = [{{ realtime = true, start = "1ms" }}]'
+    )
+    assert log.first(Rule.PREEMPT_REQUEST)["time"] > 950 * MS
+
+
+def test_unused_quota_is_not_carried_over():
+    result = run("sleep 300ms; measure s { cpu 70ms }", "machine.cpu_limit = 0.5")
+    assert result.throttled_periods == 1
+    assert result.spans["s"].max_ns == pytest.approx(120 * MS, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("release", "limit", "procs"), [("1.26", 2.5, 3), ("1.25", 0.5, 2), ("1.24", 2.5, 8)]
+)
+def test_the_default_gomaxprocs_follows_the_quota_since_1_25(release, limit, procs):
+    settings = f'machine.cores_per_node = 8; machine.cpu_limit = {limit}; runtime.go = "{release}"'
+    assert run("", settings).gomaxprocs == procs
+
+
+@pytest.mark.parametrize(("main", "procs"), [("", 2), ("gomaxprocs 4", 4)])
+def test_go_follows_a_new_quota_unless_gomaxprocs_was_set(main, procs):
+    simulation = start(f"{main}; repeat 300 {{ cpu 1ms; sleep 9ms }}").seek_time(SECOND // 2)
+    assert simulation.inject(changes={"machine.cpu_limit": 2}).run().result().gomaxprocs == procs
+
+
+def test_memory_stays_where_it_was_first_touched():
+    neighbour = 'machine.neighbour = [{ cpus = "0", start = "9ms", realtime = true }]'
+    main = "measure near { touch 8MB }; rawsyscall 20ms; measure far { touch 24MB }"
+    settings = f"{TWO_NODES}; machine.distances = [[10, 20], [20, 10]]; {neighbour}"
+    simulation = start(main, f"{settings}; policy.sysmon = false").run()
+    result = simulation.result()
+    assert result.remote_share == 0.75
+    assert result.spans["far"].max_ns == pytest.approx(6 * result.spans["near"].max_ns, rel=0.01)
+    far = simulation.audit().spans["far"].every
+    assert far.parts[Part.REMOTE_MEMORY] == pytest.approx(far.total_ns / 2, rel=0.01)

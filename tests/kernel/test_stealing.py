@@ -1,0 +1,161 @@
+from runs import MS, US, Logged, only_costs, run
+
+from gmp_tui.model.codes import Rule
+
+BURST = {"main": "repeat 41 { go worker }; join", "worker": "cpu 1ms"}
+NUMA = "machine.nodes = 2; machine.cores_per_node = 4"
+
+
+SLOW_THIEF = only_costs(
+    thread_switch="1us", thread_wake="2500us"
+)  # so that the whole burst is queued when it comes
+
+
+def first_steal(settings=""):
+    steal = Logged(settings=f"{SLOW_THIEF}; {settings}", procs=2, **BURST).steals()[0]
+    return int(steal["b"]), int(steal["c"])
+
+
+def test_a_thief_takes_half_rounded_up():
+    steals = Logged(procs=4, **BURST).steals()
+    assert any(steal["c"] % 2 and steal["c"] > 1 for steal in steals)
+    assert all(steal["b"] == max((steal["c"] + 1) // 2, 1) for steal in steals)
+
+
+def test_a_thief_takes_the_oldest_and_runs_the_last_of_them():
+    def stolen(settings):
+        log = Logged(settings=f"{SLOW_THIEF}; {settings}", procs=2, **BURST)
+        created = [row["goid"] for row in log.rows(Rule.GO)]
+        steal = log.steals()[0]
+        return created.index(steal["goid"]), steal["b"], steal["c"]
+
+    index, taken, had = stolen("")  # the ring holds the last `had` of the first 40
+    assert index == 40 - had + taken - 1
+    index, taken, had = stolen('policy.steal_from = "tail"')
+    assert index == 40 - taken != 40 - had + taken - 1
+
+
+def test_amount_and_cap():
+    assert first_steal()[0] > 3
+    assert first_steal('policy.steal_amount = "one"')[0] == 1
+    assert first_steal("policy.steal_cap = 3")[0] == 3
+
+
+def test_without_stealing_one_p_does_it_all():
+    spread, alone = run(procs=4, **BURST), run(settings="policy.stealing = false", procs=4, **BURST)
+    assert spread.elapsed_ns < 12 * MS
+    assert alone.steals == 0
+    assert alone.elapsed_ns > 41 * MS
+    assert alone.what_ifs == ["stealing=false"]
+
+
+def test_ps_are_woken_one_after_another():
+    log = Logged(procs=4, **BURST)
+    wakes = [row["time"] for row in log.rows(Rule.M_WAKE, Rule.M_CREATE)][:3]
+    assert wakes[1:] == [steal["time"] for steal in log.steals()[:2]]
+
+
+def test_runnext_is_stolen_only_after_a_sleep_that_timer_slack_stretches():
+    def delay(settings):
+        log = Logged("go worker; cpu 1ms; join", f"{only_costs()}; {settings}", procs=2, worker="")
+        return log.steals()[0]["time"] - log.first(Rule.STEAL_WAIT)["time"]
+
+    assert (delay(""), delay('machine.timer_slack = "0"')) == (53 * US, 3 * US)
+
+
+def test_a_thief_runs_the_timers_of_a_busy_p():
+    main = "repeat 3 { go sleeper }; yield; cpu 8ms"
+    assert Logged(main, procs=2, sleeper="sleep 2ms").rows(Rule.RUN_TIMER)
+    assert not Logged(main, procs=1, sleeper="sleep 2ms").rows(Rule.EXIT)
+
+
+def test_more_rounds_cost_more_spinning():
+    def cpu(rounds):
+        settings = f'policy.steal_rounds = {rounds}; costs.steal_probe = "1us"'
+        return run("repeat 20 { sleep 1ms }", settings, procs=4).cpu_ns
+
+    assert cpu(16) - cpu(4) >= 20 * 12 * 3 * US
+
+
+def test_a_small_chance_makes_thieves_search_again():
+    def retries(settings):
+        return len(Logged(settings=settings, procs=2, **BURST).rows(Rule.SPIN_AGAIN))
+
+    assert retries("policy.steal_chance = 0.01") > retries("") + 5
+
+
+def test_few_ms_spin_at_once():
+    log = Logged("repeat 30 { repeat 16 { go worker }; join }", NUMA, worker="cpu 50us")
+    assert all(2 * (row["a"] - 1) < row["b"] for row in log.rows(Rule.SPIN))
+    slow = Logged(
+        "repeat 8 { go worker }; join", f'{NUMA}; costs.steal_probe = "9us"', worker="cpu 2ms"
+    )
+    assert 0 in slow.numbers(Rule.P_IDLE, "a")
+
+
+def test_same_node_first_makes_fewer_steals_remote(compiled):
+    def remote(settings):
+        main = "repeat 100 { repeat 64 { go worker }; join }"
+        result = run(main, f"{NUMA}; {settings}", worker="cpu exp(200us)")
+        return result.remote_steals / result.steals
+
+    assert remote("policy.steal_remote_after = 1") < 0.7 * remote("")
+
+
+def test_a_steal_across_nodes_costs_more():
+    def elapsed(distance):
+        distances = f"machine.distances = [[10, {distance}], [{distance}, 10]]"
+        machine = f"machine.nodes = 2; machine.cores_per_node = 1; {distances}"
+        log = Logged(
+            "go worker; go worker; cpu 5ms", f'{machine}; costs.steal = "100us"', worker="cpu 1us"
+        )
+        return log.rows(Rule.COMPUTE)[1]["time"] - log.first(Rule.STEAL_REMOTE)["time"]
+
+    assert elapsed(30) - elapsed(20) == 100 * US
+
+
+def test_pinned_ps_stay_on_their_node(compiled):
+    def nodes_of_ps(settings):
+        main = "repeat 30 { repeat 12 { go worker }; join }"
+        log = Logged(
+            main, f"{NUMA}; {settings}", procs=4, worker="cpu 100us; syscall 300us; cpu 9us"
+        )
+        return {(int(row["p"]), int(row["core"]) // 4) for row in log.rows(Rule.COMPUTE)}
+
+    assert nodes_of_ps("policy.pin_to_nodes = true") == {(0, 0), (1, 0), (2, 1), (3, 1)}
+    assert len(nodes_of_ps("")) > 4
+
+
+def test_the_global_queue_is_shared_out_in_batches():
+    main = "repeat 600 { go worker }; join"
+    log = Logged(main, "policy.stealing = false", procs=4, worker="cpu 10us")
+    refills = log.rows(Rule.RUN_GLOBAL)
+    assert all(row["b"] == min(row["c"], row["c"] // 4 + 1, 128) for row in refills)
+    assert max(row["b"] for row in refills) > 5
+    capped = Logged(main, "policy.global_batch = 5", procs=4, worker="cpu 10us")
+    assert max(capped.numbers(Rule.RUN_GLOBAL, "b")) == 5
+
+
+def test_one_global_queue_serialises_on_its_lock(compiled):
+    def elapsed(settings):
+        main = "repeat 64 { go parent }; join"
+        parent = "repeat 100 { go child; join }"
+        return run(
+            main,
+            f'machine.cores_per_node = 32; costs.global_lock = "1us"; {settings}',
+            parent=parent,
+            child="cpu 2us",
+        ).elapsed_ns
+
+    assert elapsed("policy.local_queues = false") > 64 * 100 * 4 * US > 3 * elapsed("")
+
+
+def test_dead_goroutines_are_reused_but_their_ids_are_not():
+    log = Logged("repeat 50 { go worker; join }", procs=1, worker="")
+    assert log.numbers(Rule.GO, "c") == [0] + [1] * 49
+    assert len(set(log.numbers(Rule.GO, "goid"))) == 50
+
+
+def test_each_p_draws_goids_in_batches_of_16():
+    log = Logged("go parent; cpu 1ms; join", procs=2, parent="go child", child="")
+    assert log.numbers(Rule.GO, "goid") == [6, 17]

@@ -1,0 +1,112 @@
+"""The real command, with an empty cache."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from gmp_tui import Simulation
+from gmp_tui.kernel.step.loop import advance
+from gmp_tui.native import cache, compiler, kernel
+
+GMP_TUI = Path(sys.executable).with_name("gmp-tui")
+LONG = "[func]\nmain = 'repeat 3_000_000 { yield }'"
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    (tmp_path / "long.toml").write_text(LONG)
+    home = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "HOME": str(tmp_path)}
+    return {"cwd": tmp_path, "env": os.environ | home, "text": True}
+
+
+def long_run(fresh):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([GMP_TUI, "run", "long.toml", "--json"], **pipes, **fresh)
+
+
+def compiler_of(process):
+    assert "compiling the engine" in process.stderr.readline()
+    while not (children := psutil.Process(process.pid).children()):
+        pass
+    while children[0].cpu_times().user < 1:
+        pass
+    return children[0]
+
+
+def test_a_small_run_compiles_nothing(fresh):
+    done = subprocess.run([GMP_TUI, "run", "steal"], capture_output=True, check=True, **fresh)
+    assert done.stderr == ""
+    assert not list(fresh["cwd"].rglob("kernel-*"))
+
+
+def test_a_long_run_says_why_it_waits_and_only_once(fresh):
+    out, err = long_run(fresh).communicate()
+    assert "happens once" in err
+    again, err = long_run(fresh).communicate()
+    assert err == ""
+    assert json.loads(out) | {"engine": 0} == json.loads(again) | {"engine": 0}
+
+
+def test_ctrl_c_reports_what_has_run_and_ends_the_compiler(fresh):
+    process = long_run(fresh)
+    child = compiler_of(process)
+    process.send_signal(signal.SIGINT)
+    out, _ = process.communicate()
+    assert process.returncode == 130
+    assert json.loads(out)["outcome"] == "stopped"
+    assert not child.is_running()
+
+
+def test_the_compiler_dies_with_a_killed_parent(fresh):
+    process = long_run(fresh)
+    child = compiler_of(process)
+    process.kill()
+    process.communicate()
+    with contextlib.suppress(psutil.NoSuchProcess):
+        while child.status() != psutil.STATUS_ZOMBIE:
+            assert child.cpu_times().user < 5, "it went on compiling"
+
+
+def test_a_damaged_cache_counts_as_empty(monkeypatch, tmp_path):
+    monkeypatch.setattr(cache, "path", lambda _: tmp_path / "kernel.bin")
+    cache.write(b"object code")
+    assert cache.read() == b"object code"
+    cache.path(cache.KERNEL).write_bytes(cache.path(cache.KERNEL).read_bytes()[:-1])
+    assert cache.read() is None
+
+
+def test_an_unwritable_cache_is_no_error(monkeypatch, tmp_path):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(cache, "path", lambda _: tmp_path / "file" / "kernel.bin")
+    cache.write(b"object code")
+    assert cache.read() is None
+
+
+@pytest.mark.parametrize("mode", ["compiled", "interpreted"])
+def test_a_wrong_id_or_transition_raises_instead_of_corrupting_memory(compiled, mode):
+    run = kernel.compiled() if mode == "compiled" else advance
+    simulation = Simulation.load("steal")
+    simulation.world.ms[1].curg = 10**6
+    with pytest.raises(IndexError):
+        run(simulation.world)
+    simulation = Simulation.load("steal")
+    simulation.world.gs[1].status = 4
+    simulation.world.control.last_step = simulation.world.control.last_event = 1000
+    simulation.world.control.until = 10**12
+    with pytest.raises(AssertionError, match="transition"):
+        while True:
+            run(simulation.world)
+            simulation._runner.memory.make_room()
+
+
+def test_every_name_on_the_hot_path_is_a_kernel_function():
+    twins = {}
+    compiler._twin(advance, twins)
+    assert compiler.HOT_PATH <= {function.__name__ for function in twins}

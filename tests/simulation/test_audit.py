@@ -1,0 +1,61 @@
+"""Each cause of delay is booked under its own name."""
+
+import pytest
+from runs import MS, start
+
+from gmp_tui.model.audit import Part
+
+pytestmark = pytest.mark.usefixtures("compiled")
+
+
+@pytest.mark.parametrize(
+    ("before", "measured", "settings", "part"),
+    [
+        ("", "cpu 5ms", "", Part.RUNNING),
+        ("", "syscall 5ms", "", Part.SYSCALL),
+        ("", "net 5ms", "", Part.NETWORK_OR_SLEEP),
+        ("go sender", "recv c", "", Part.CHANNEL),
+        ("go holder; yield", "lock m", "", Part.LOCK),
+        ("go hog", "join", "", Part.CHILDREN),
+        ("go hog", "yield", "", Part.GLOBAL_QUEUE),
+        ("go hog", "sleep 1us", "", Part.LATE_TIMER),
+        ("go hog", "net 10us", "", Part.NOT_POLLED),
+        ("go waker", "recv c", "", Part.LOCAL_QUEUE),
+        ("go pauser", "sleep 1us", "", Part.WORLD_STOPPED),
+        ("", "cpu 15ms", "machine.cpu_limit = 0.1", Part.THROTTLED),
+        ("", "cpu 9ms", "machine.neighbour = [{ threads = 24 }]", Part.WAITING_FOR_CORE),
+        ("", "alloc 80MB", 'heap.live = "64MB"; runtime.gogc = 5', Part.GC_ASSIST),
+    ],
+)
+def test_the_largest_part(before, measured, settings, part):
+    others = {
+        "hog": "cpu 8ms",
+        "sender": "sleep 5ms; send c",
+        "waker": "send c; cpu 8ms",
+        "holder": "lock m; sleep 5ms; unlock m",
+        "pauser": "stw 8ms",
+    }
+    run = start(
+        f"{before}; measure s {{ {measured} }}", f"chan.c = 0; {settings}", 1, **others
+    ).run()
+    split = run.audit().spans["s"].every
+    assert split.total_ns == run.spans()["s"].max_ns
+    assert split.parts[part] > 0.5 * split.total_ns
+
+
+def test_the_slowest_percent_and_the_moment_that_the_slowest_waited():
+    load = 'load = [{ func = "handler", rate = 1000, arrivals = "regular" }]'
+    run = start("sleep 700ms; stw 30ms; sleep 1270ms", load, handler="cpu 100us").run()
+    span = run.audit().spans["handler"]
+    assert span.slowest_percent.count == pytest.approx(span.every.count / 100, abs=1)
+    assert span.slowest_percent.parts[Part.WORLD_STOPPED] > 0.9 * span.slowest_percent.total_ns
+    assert span.slowest.wait == Part.WORLD_STOPPED
+    assert run.seek_time(span.slowest.wait_start_ns).frame().world != "running"
+
+
+def test_a_goroutine_that_has_ended_or_never_began():
+    run = start("go worker; join; sleep 9ms", worker="cpu 2ms; sleep 3ms").run()
+    parts = run.audit(goid=6).goroutine.split.parts
+    assert parts[Part.RUNNING] == pytest.approx(2 * MS, rel=0.05)
+    assert parts[Part.NETWORK_OR_SLEEP] == 3 * MS
+    assert run.audit(goid=999).goroutine is None

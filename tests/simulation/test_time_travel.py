@@ -1,0 +1,170 @@
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from random_scenarios import injection, scenario_text
+from runs import MS, start
+
+from gmp_tui import LimitError, ScenarioError, Simulation
+from gmp_tui.scenario.load import loads
+from gmp_tui.scenario.save import dumps
+from gmp_tui.simulation import history, simulation
+from gmp_tui.simulation.breakpoints import parse_breakpoint
+
+pytestmark = pytest.mark.usefixtures("compiled")
+
+BUSY = {"main": "repeat 30 { repeat 9 { go worker }; join }", "worker": "cpu exp(200us); net 1ms"}
+
+
+@pytest.fixture
+def eager_history(monkeypatch):
+    """Checkpoints at every chance, and few of them, so that short runs use and thin them."""
+    monkeypatch.setattr(simulation, "CHECKPOINT_INTERVAL", 0)
+    monkeypatch.setattr(simulation, "COPYING_SHARE", 0)
+    monkeypatch.setattr(history, "MAX_CHECKPOINTS", 5)
+
+
+def wander(run, rng):
+    for _ in range(25):
+        move = rng.choice(("step", "step", "back", "seek", "time", "search", "inject", "undo"))
+        if move in ("step", "back"):
+            getattr(run, move)(rng.choice((1, 2, 30, 400)))
+        elif move == "seek":
+            run.seek(rng.randrange(1500))
+        elif move == "time":
+            run.seek_time(rng.randrange(3 * MS))
+        elif move == "search":
+            word = rng.choice(("steal", "G1", "P0", "runnable > 2", "syscall"))
+            run.search([parse_breakpoint(word, run.scenario)], backwards=rng.random() < 0.5)
+        elif move == "undo":
+            run.undo()
+        while move == "inject" and not run.finished:
+            run.inject(**injection(rng))
+            move = rng.choice(("inject", "done"))
+
+
+@settings(max_examples=120)
+@given(st.integers(0, 10**9))
+def test_any_wandering_ends_where_a_straight_run_of_its_saved_file_does(eager_history, seed):
+    wanderer = Simulation(loads(scenario_text(seed)))
+    wander(wanderer, random.Random(seed))
+    straight = Simulation(loads(dumps(wanderer.scenario, wanderer.injections)))
+    for _ in range(2):
+        straight.seek(wanderer.position)
+        assert straight.now_ns == wanderer.now_ns
+        assert straight.result().to_dict() | {"engine": 0} == wanderer.to_dict() | {"engine": 0}
+        # Only the lines differ: a live injection is in no file.
+        columns = [name for name in straight.records().dtype.names if name != "line"]
+        assert (straight.records()[columns] == wanderer.records()[columns]).all()
+        wanderer.step(1000)
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 10**9))
+def test_a_step_is_the_same_bytes_however_it_is_reached(eager_history, seed):
+    run = Simulation(loads(scenario_text(seed)))
+    wander(run, random.Random(seed))
+    here, state, frame = run.position, run.snapshot(), run.frame()
+    run.step(500).seek(0).seek(here)
+    assert run.snapshot() == state
+    assert run.frame() == frame
+
+
+def test_moves_stop_at_either_end():
+    run = start(**BUSY)
+    assert run.back(5).position == 0
+    assert run.step(10**30).finished
+    assert run.step().position == run.horizon
+    assert not run.back().finished
+
+
+def test_seek_time_finds_the_first_step_at_or_after_it():
+    run = start(**BUSY).run()
+    assert run.seek_time(7 * MS).now_ns >= 7 * MS > run.back().now_ns
+
+
+def test_injecting_in_the_past_drops_the_future_and_undo_restores_the_old_run():
+    run = start(**BUSY)
+    plain = run.run().result().elapsed_ns
+    run.seek(200).inject("stw 5ms").step(300).seek(100).inject("stw 20ms")
+    assert (run.horizon, len(run.injections)) == (101, 1)
+    assert run.run().result().elapsed_ns > plain + 15 * MS
+    assert run.undo()
+    assert run.position == 100
+    assert run.run().result().elapsed_ns == plain
+    assert not run.undo()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"statements": "go wroker"}, "did you mean `worker`"),
+        ({"statements": "gc", "p": 9}, "no P9"),
+    ],
+)
+def test_a_bad_injection_changes_nothing(arguments, words):
+    run = start(**BUSY).step(300).back(100)
+    with pytest.raises(ScenarioError, match=words):
+        run.inject(**arguments)
+    assert (run.position, run.horizon, run.injections) == (200, 300, ())
+
+
+def test_an_injection_past_a_limit_can_be_undone():
+    run = start(**BUSY).step(20)
+    with pytest.raises(LimitError, match="goroutines are alive"):
+        run.inject("repeat 1_000_000_000 { go worker }")
+    assert run.undo()
+    assert run.run().result().outcome == "ok"
+
+
+@pytest.mark.parametrize("word", ["steal", "runqsteal", "G9", "P2", "M2", "line 2", "runnable > 6"])
+def test_searching_backwards_finds_the_same_steps_as_forwards(eager_history, word):
+    run = start(**BUSY)
+    wanted = [parse_breakpoint(word, run.scenario)]
+    forwards = []
+    while run.search(wanted) and len(forwards) < 8:
+        forwards.append(run.position)
+    backwards = []
+    while run.search(wanted, backwards=True):
+        backwards.append(run.position)
+    assert backwards[::-1] == forwards != []
+    assert run.position == 0
+
+
+def test_a_breakpoint_sees_a_step_that_overruns_the_log():
+    main = "repeat 40000 { go waiter }; sleep 1s; close c"
+    run = start(main, "chan.c = 0", waiter="recv c")
+    assert run.search([parse_breakpoint("closechan", run.scenario)])
+
+
+def test_a_cancelled_search_backwards_returns():
+    run = start(**BUSY).step(900)
+    never = [parse_breakpoint("throttle", run.scenario)]
+    assert run.search(never, backwards=True, cancelled=lambda: True) is None
+    assert run.position == 900
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("stael", "did you mean `steal`"),
+        ("global_queue", "needs a comparison"),
+        ("globl_queue > 3", "did you mean `global_queue`"),
+        ("line 99", "nearest is line 3"),
+        ("heap > 3", "has no unit"),
+        ("G0", "out of range"),
+    ],
+)
+def test_bad_breakpoints(text, words):
+    with pytest.raises(ScenarioError, match=words):
+        parse_breakpoint(text, start(**BUSY).scenario)
+
+
+def test_history_keeps_within_its_cap(eager_history, monkeypatch):
+    run = start(**BUSY)
+    cap = 3 * run.snapshot().size + 600_000
+    monkeypatch.setattr(history, "MAX_HISTORY_BYTES", cap)
+    while not run.finished:
+        assert run.step(100).history_bytes <= cap
+    assert run.history_bytes > run.snapshot().size
