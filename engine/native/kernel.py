@@ -97,23 +97,24 @@ class Compilation:
         # communicate() would close the pipe whose end tells the child that we have died.
         self._lifeline, self._child.stdin = self._child.stdin, None
         self._errors = b""
-        self._waiter = threading.Thread(target=self._collect, daemon=True)
-        self._waiter.start()
+        self._done = threading.Event()  # Thread.join is unreliable once Ctrl+C has interrupted it
+        threading.Thread(target=self._collect, daemon=True).start()
 
     def _collect(self) -> None:
         code, self._errors = self._child.communicate()
         if self._child.returncode == 0:
             cache.write(code, self._target)
             _built[self._target] = code
+        self._done.set()
 
     def wait(self) -> None:
-        self._waiter.join()
+        self._done.wait()
         if self._target not in _built:
             raise CompileError(f"the engine did not compile:\n{self._errors.decode()}")
 
     def stop(self) -> None:
         self._child.kill()
-        self._waiter.join()
+        self._done.wait()
         if self._lifeline:
             self._lifeline.close()
 
