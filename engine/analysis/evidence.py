@@ -92,6 +92,8 @@ class Evidence:
     usual_queued_ns: int = 0  # the 90th percentile of the same
     overruns: Mapping[Site, int] = field(default_factory=dict)  # whole time slices used
     unpreemptible: Sequence[Site] = ()  # where a request to yield went unheard
+    requests: int = 0  # that arrived, and were not dropped
+    unfinished: int = 0  # of those, at the end
     dropped: Sequence[int] = ()  # arrivals, for each load
 
     threads_peak: int = 0

@@ -87,6 +87,8 @@ def _evidence(simulation: Simulation, result: Result, audit: Audit, tally: Tally
     if w.sched.gcwaiting:
         paused_ns += w.now - w.sched.stop_began
         pause = longer(pause, Stall(w.sched.stop_began, w.now - w.sched.stop_began))
+    requests = sum(load.arrived - load.dropped for load in result.loads)
+    handlers = {load.func for load in result.loads}
     return Evidence(
         elapsed_ns=result.elapsed_ns,
         gomaxprocs=result.gomaxprocs,
@@ -104,6 +106,8 @@ def _evidence(simulation: Simulation, result: Result, audit: Audit, tally: Tally
         usual_queued_ns=result.sched_latency.p90_ns,
         overruns=tally.overruns,
         unpreemptible=list(tally.unpreemptible),
+        requests=requests,
+        unfinished=requests - sum(result.spans[func].count for func in handlers),
         dropped=[load.dropped for load in result.loads],
         threads_peak=result.threads_peak,
         last_thread_ns=tally.last_thread_ns,

@@ -82,6 +82,16 @@ def growth(evidence: Evidence, func: str) -> str:
     return ""
 
 
+def falling_behind(evidence: Evidence) -> tuple[str, ...]:
+    """Requests may pile up before they are accepted, where no goroutine stands for them."""
+    left, requests = evidence.unfinished, evidence.requests
+    return lines(
+        left >= max(LEAST_GROWTH, requests / 20)
+        and f"Of {requests:,} requests, {left:,} had not finished at the end.",
+        *(growth(evidence, func) for func in evidence.alive),
+    )
+
+
 def handlers(evidence: Evidence) -> list[str]:
     return [load.func for load in evidence.scenario.loads] if evidence.scenario else []
 

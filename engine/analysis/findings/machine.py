@@ -10,7 +10,7 @@ from gmp_tui.analysis.findings.base import (
     Finding,
     Settings,
     back_to_go,
-    growth,
+    falling_behind,
     harm,
     lines,
     more_cores,
@@ -33,7 +33,7 @@ def throttling(evidence: Evidence) -> Finding | None:
     limit = machine.cpu_limit or evidence.cpu_ns / evidence.elapsed_ns  # unless it was set mid-run
     settings: Settings = {"machine.cpu_limit": round(2 * limit, 3)}
     advice = "The work needs more CPU than the limit gives; raise it, or shed work."
-    overloaded = not hurt or any(growth(evidence, func) for func in evidence.alive)
+    overloaded = not hurt or falling_behind(evidence)
     if procs > (fitting := max(math.floor(limit), 1)) and not (
         overloaded and uses_its_quota(evidence)
     ):

@@ -12,6 +12,7 @@ from gmp_tui.analysis.findings.base import (
     Finding,
     Settings,
     back_to_go,
+    falling_behind,
     growth,
     handlers,
     harm,
@@ -146,7 +147,7 @@ def queue_build_up(evidence: Evidence) -> Finding | None:
     hurt, longest = harm(evidence, QUEUED), evidence.longest_queued
     waiting = evidence.total(*_RUN_QUEUES) / max(evidence.elapsed_ns, 1)
     crowded = waiting >= 2 * evidence.gomaxprocs and longest and longest.ns >= LONG
-    piles = lines(*(growth(evidence, func) for func in evidence.alive)) if crowded else ()
+    piles = crowded and any(growth(evidence, func) for func in evidence.alive)
     if not (hurt or piles or (crowded and _leaves_cpus_unused(evidence))):
         return None
     undo = back_to_go(evidence, *_BALANCE)
@@ -162,7 +163,7 @@ def queue_build_up(evidence: Evidence) -> Finding | None:
         "Queue build-up: work waits for a P",
         lines(
             hurt and hurt.sentence(_READY),
-            *piles[:2],
+            *falling_behind(evidence)[:2],
             f"{queue}.",
             f"The Ps were busy {1 - idle:.0%} of the time"
             + (", so the queues form in bursts." if idle > 0.4 and not undo else "."),

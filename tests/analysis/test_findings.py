@@ -1,0 +1,234 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from random_scenarios import scenario_text
+from runs import MS, start
+
+from gmp_tui import Simulation, why
+from gmp_tui.analysis.evidence import Evidence
+from gmp_tui.analysis.findings import findings
+from gmp_tui.batch.jobs import variant
+from gmp_tui.scenario.load import loads
+
+pytestmark = pytest.mark.usefixtures("compiled")
+
+
+def server(handler, rate, settings="", main="sleep 1s", **rest):
+    load = f'load = [{{ func = "handler", rate = {rate} }}]'
+    return start(main, f"{load}; {settings}", handler=handler, **rest)
+
+
+def crowd(count, worker, settings="", **rest):
+    return start(f"repeat {count} {{ go worker }}; join", settings, worker=worker, **rest)
+
+
+POOL = "repeat 4 { go worker }; sleep 1s"
+LIMIT = "machine.cores_per_node = 16; machine.cpu_limit = 2"
+BURSTS = "repeat 10 { repeat 40 { go worker }; sleep 300ms }"
+
+HEALTHY = {
+    "empty": lambda: start(""),
+    "light server": lambda: server("cpu exp(300us); net 2ms; alloc 8KB", 2000),
+    "server at half load": lambda: server("cpu exp(1ms); net 2ms", 2000),
+    "server within its quota": lambda: server("cpu 300us", 1000, LIMIT),
+    "slow backend": lambda: server("net 200ms; cpu 50us", 2000),
+    "a few blocking calls": lambda: server("syscall 1ms", 1000),
+    "short lock": lambda: server("cpu 200us; lock m; cpu 1us; unlock m", 3000),
+    "idle pool": lambda: server(
+        "send jobs; recv done",
+        200,
+        "chan = { jobs = 0, done = 0 }",
+        POOL,
+        worker="range jobs { cpu 2ms; send done }",
+    ),
+    "batch on every CPU": lambda: crowd(2000, "cpu 1ms"),
+    "long jobs, one for each P": lambda: crowd(4, "cpu 200ms"),
+    "many sleepers": lambda: crowd(50_000, "sleep 100ms"),
+    "echo left at exit": lambda: start(
+        "go echo; repeat 1000 { send a; recv b }",
+        "chan = { a = 0, b = 0 }",
+        echo="loop { recv a; send b }",
+    ),
+    "waiting for shutdown": lambda: start(
+        "repeat 50 { go worker }; sleep 1h; close done",
+        'duration = "1s"; chan.done = 0',
+        worker="recv done",
+    ),
+    "serving for ever": lambda: server("cpu 100us", 500, 'duration = "1s"', "select { }"),
+    "waiting for an injection": lambda: start(
+        "go worker; sleep 1h",
+        'duration = "1s"; chan.c = 0; at = [{ time = "2s", do = "send c" }]',
+        worker="recv c",
+    ),
+}
+
+# Each with its kind, words of its evidence, and a figure that the setting to try must lower.
+SICK = {
+    "overload": (
+        lambda: server("cpu 1ms", 2500, procs=2),
+        ("queue-build-up", "had not finished", "p99"),
+    ),
+    "too few Ps": (lambda: crowd(200, "cpu 1ms", procs=1), ("queue-build-up", "1 P", "elapsed_ns")),
+    "no stealing": (
+        lambda: crowd(200, "cpu 1ms", "policy.stealing = false"),
+        ("queue-build-up", "4 Ps", "elapsed_ns"),
+    ),
+    "hogs": (
+        lambda: server(
+            "cpu 50us", 200, "", "repeat 4 { go hog }; sleep 1s", hog="loop { cpu 1ms }"
+        ),
+        ("starvation", "`hog` (line 5)", "p99"),
+    ),
+    "bursts under a quota": (
+        lambda: start(BURSTS, LIMIT, 16, worker="cpu 8ms"),
+        ("throttling", "lasts 12.5 ms", "throttled_ns"),
+    ),
+    "too many Ps": (
+        lambda: crowd(16, "measure work { cpu 2ms }; cpu 20ms", procs=16),
+        ("busy-cores", "16 Ps share 4 CPUs", "p99"),
+    ),
+    "blocking calls": (
+        lambda: crowd(200, "syscall 50ms"),
+        ("thread-growth", "`worker` (line 3)", "threads_peak"),
+    ),
+    "convoy": (
+        lambda: crowd(16, "repeat 50 { lock a; unlock a; lock m; cpu 200us; unlock m }"),
+        ("lock-convoy", "lock `m`", None),
+    ),
+    "garbage": (
+        lambda: crowd(4, "repeat 2000 { cpu 20us; alloc 128KB }", 'heap.live = "32MB"'),
+        ("gc-pressure", "cycles took", "gc_cycles"),
+    ),
+    "tight memory limit": (
+        lambda: crowd(
+            4, "repeat 500 { alloc 128KB }", 'heap.live="60MB"; runtime.gomemlimit="64MB"'
+        ),
+        ("gc-pressure", "GOMEMLIMIT", "gc_cycles"),
+    ),
+    "tight loop": (
+        lambda: start("go hog; sleep 2ms; gc", "runtime.async_preempt = false", hog="\nspin 80ms"),
+        ("delayed-pause", "`hog` (line 4)", "elapsed_ns"),
+    ),
+    "endless loop": (
+        lambda: start("go hog; sleep 2ms; gc", 'runtime.go="1.13"; duration="1s"', hog="loop { }"),
+        ("delayed-pause", "still waiting", "elapsed_ns"),
+    ),
+    "long pause": (
+        lambda: server("cpu 100us", 1000, main="sleep 100ms; stw 50ms; sleep 100ms"),
+        ("long-pause", "G1 in `main`", None),
+    ),
+    "busy pool": (
+        lambda: server("send jobs", 2400, "chan.jobs = 4", POOL, worker="range jobs { net 2ms }"),
+        ("channel-backlog", "chan `jobs`", "p99"),
+    ),
+    "abandoned senders": (
+        lambda: server("chance 10% { go fetch }", 500, "chan.c = 0", fetch="net 1ms\nsend c"),
+        ("leak", "`fetch` (line 6) wait for a receiver on chan `c`", "alive"),
+    ),
+    "sender after a timeout": (
+        lambda: start(
+            "go fetch; select { recv c { } after 1ms { } }; sleep 1s",
+            "chan.c = 0",
+            fetch="net 5ms; send c",
+        ),
+        ("leak", "nothing can still reach line 2", "alive"),
+    ),
+    "channel never closed": (
+        lambda: start(
+            "repeat 3 { go w }; send jobs; sleep 1s", "chan.jobs = 0", w="range jobs { }"
+        ),
+        ("leak", "3 goroutines", None),
+    ),
+    "connections that never answer": (
+        lambda: server("chance 20% { net 1h }", 1000),
+        ("leak", "the network", None),
+    ),
+    "lock never released": (
+        lambda: start("go a; sleep 1ms; go a; sleep 1s", a="lock m"),
+        ("leak", "returned without unlocking", None),
+    ),
+    "lock order": (
+        lambda: start(
+            "go a; go b; loop { sleep 1s }",
+            'duration = "5s"',
+            a="lock x; sleep 1ms; lock y; unlock y; unlock x",
+            b="lock y; sleep 1ms; lock x; unlock x; unlock y",
+        ),
+        ("deadlock", "`a` (line 3) waits for lock `y`: G7 in `b` (line 4) holds it", None),
+    ),
+    "read lock taken twice": (
+        lambda: start("rlock m; go w; sleep 1ms; rlock m", w="lock m"),
+        ("deadlock", "is next to write", None),
+    ),
+    "nobody receives": (
+        lambda: crowd(3, "send c", "chan.c = 1"),
+        ("deadlock", "`main` (line 2) waits for its children", "alive"),
+    ),
+    "short sleeps": (
+        lambda: start("repeat 50 { measure nap { sleep 50us } }"),
+        ("short-sleeps", "`nap`", "p99"),
+    ),
+    "small backlog": (
+        lambda: start("sleep 1s", 'load = [{ func = "h", burst = 30, backlog = 8 }]', h=""),
+        ("dropped-arrivals", "22 arrivals", "dropped"),
+    ),
+    "remote memory": (
+        lambda: crowd(
+            32, "repeat 50 { touch 8MB; yield }", "machine = { nodes = 2, cores_per_node = 2 }"
+        ),
+        ("remote-memory", "another node", None),
+    ),
+}
+
+
+def figures(result):
+    return result | {
+        "p99": max((span["p99_ns"] for span in result["spans"].values()), default=0),
+        "alive": result["metrics"]["/sched/goroutines:goroutines"],
+        "dropped": sum(load["dropped"] for load in result["loads"]),
+    }
+
+
+@pytest.mark.parametrize("case", HEALTHY)
+def test_a_healthy_run_has_no_findings(case):
+    assert why(HEALTHY[case]().run()).findings == []
+
+
+@pytest.mark.parametrize("case", SICK)
+def test_a_sick_run_has_its_finding_and_a_setting_that_helps(case):
+    make, (kind, words, figure) = SICK[case]
+    simulation = make().run()
+    (finding,) = why(simulation).findings
+    assert finding.kind == kind
+    assert words in " ".join([finding.title, *finding.evidence, finding.advice])
+    tried = Simulation(variant(simulation.scenario, finding.settings))
+    if figure:
+        assert figures(tried.run().to_dict())[figure] < 0.7 * figures(simulation.to_dict())[figure]
+
+
+def test_a_run_is_explained_up_to_its_present_step():
+    simulation = SICK["long pause"][0]()
+    assert why(simulation).findings == why(simulation.seek_time(90 * MS)).findings == []
+    (finding,) = why(simulation.seek_time(190 * MS)).findings
+    assert simulation.seek_time(finding.time_ns).frame().world != "running"
+
+
+def test_absent_evidence_raises_nothing():
+    assert findings(Evidence(elapsed_ns=0, gomaxprocs=4)) == []
+    (finding,) = findings(Evidence(elapsed_ns=MS, gomaxprocs=4, threads_peak=500))
+    assert finding.kind == "thread-growth"
+
+
+@settings(max_examples=80)
+@given(st.integers(0, 10**6))
+def test_any_run_can_be_explained_and_every_setting_can_be_tried(seed):
+    simulation = Simulation(loads(scenario_text(seed))).run()
+    answer = why(simulation)
+    assert json.loads(json.dumps(answer.to_dict()))["outcome"] == simulation.result().outcome
+    if answer.result.outcome == "deadlock":
+        assert answer.findings[0].kind == "deadlock"
+    for finding in answer.findings:
+        assert finding.evidence and finding.settings
+        variant(simulation.scenario, finding.settings)
