@@ -11,6 +11,7 @@ from gmp_tui.kernel.base.entities import M, Thread
 from gmp_tui.kernel.base.hardware import ANY_NODE, OUR_PROCESS, Core
 from gmp_tui.kernel.base.ledger import note_freeze
 from gmp_tui.kernel.base.log import log_m
+from gmp_tui.kernel.base.rng import cheaprand
 from gmp_tui.kernel.base.state import NEVER, World, extend
 from gmp_tui.kernel.cpu.cores import (
     NICE_0_WEIGHT,
@@ -86,7 +87,9 @@ def sleep(w: World, thread: Thread, ns: int) -> None:
 
 def usleep(w: World, thread: Thread, ns: int) -> None:
     """A sleep that Linux may stretch, to serve several timers with one interrupt."""
-    sleep(w, thread, ns + w.hardware.timer_slack)
+    # Without jitter, sysmon could fall into step with a loop and always look between two Gs.
+    jitter = cheaprand(w) % (w.costs.timer_wake // 16 + 1)
+    sleep(w, thread, ns + w.hardware.timer_slack + jitter)
 
 
 def interrupt_at(w: World, thread: Thread, when: int) -> None:
