@@ -30,6 +30,9 @@ class Author:
         starts = "; ".join(
             f"repeat {self.random.randint(1, 3)} {{ go f{n} }}" for n in range(FUNCTIONS)
         )
+        # Without these, most programs would deadlock within a few lines.
+        verbs = (f"{self.random.choice(['recv', 'send'])} {name}" for name in CHANNELS * 2)
+        nudges = "; ".join(f"select {{ {verb} {{ }} default {{ }} }}; yield" for verb in verbs)
         return f"""
 [machine]
 cores_per_node = 1
@@ -39,7 +42,7 @@ gogc = "off"
 [chan]
 {capacities}
 [func]
-main = '{starts}; repeat {crowd} {{ go extra }}; {self.block(0, 1)}; join'
+main = '{starts}; repeat {crowd} {{ go extra }}; repeat 60 {{ {nudges} }}; join'
 extra = 'print "x$i"; if $i < 40 {{ yield; print "y$i" }}'
 {functions}
 """
@@ -52,7 +55,7 @@ extra = 'print "x$i"; if $i < 40 {{ yield; print "y$i" }}'
         pick = self.random.choice
         channel = pick(CHANNELS)
         simple = [f"send {channel}", f"recv {channel}", "yield", "join"] * 3
-        simple += [f"close {channel}"] * (self.random.random() < 0.3)
+        simple += [f"close {channel}"] * (self.random.random() < 0.1)
         if function < FUNCTIONS - 1:
             simple += [f"go f{self.random.randrange(function + 1, FUNCTIONS)}"] * 4
         if depth == 0 or self.random.random() < 0.55:
@@ -64,9 +67,10 @@ extra = 'print "x$i"; if $i < 40 {{ yield; print "y$i" }}'
                 f"if $i < {pick('123')} {{ {body} }} else {{ {pick(['yield', 'return'])} }}",
                 f"select {{ {pick(['send', 'recv'])} {channel} {{ {body} }} default {{ }} }}",
                 f"if $i == 0 {{ range {channel} {{ yield }} }}",
-                'lock mu; yield; print "held"; unlock mu',
-                'lock rw; yield; print "written"; unlock rw',
-                'rlock rw; yield; print "read"; runlock rw',
+                'repeat 3 { lock mu; yield; print "held $i"; unlock mu }',
+                f"lock mu; yield; unlock mu; lock mu; go extra; yield; unlock mu; {body}",
+                'lock rw; yield; print "written $i"; unlock rw',
+                'rlock rw; yield; print "read $i"; runlock rw',
             ]
         )
 

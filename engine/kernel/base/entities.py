@@ -59,7 +59,8 @@ class G(Struct):
     # The locals of sync.Mutex's lockSlow; `when` is its waitStartTime.
     lock_spins: u8
     lock_queued: flag
-    lock_slept: flag
+    lock_slept: flag  # inside the semaphore of a mutex or of its readers
+    lock_lifo: flag  # its place there is the front
     lock_awoke: flag
     lock_starving: flag
 
@@ -201,6 +202,11 @@ class Lock(Struct):
     woken: flag
     starving: flag
     holder: i64  # goid
+    waiting: i32  # Go's count of waiters, which includes any that were woken in vain
+    # A woken G must still take a token from the semaphore, and a newcomer may get there first.
+    token: flag
+    reader_tokens: i32
+    pending_readers: i32  # those that came after the writer
     waiters: GQueue
     readers: i64
     writer: i32  # the G that waits for them

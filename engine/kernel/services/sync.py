@@ -19,16 +19,22 @@ def mutex_lock(w: World, mp: M, gp: G, number: int) -> None:
     lock = w.locks[number]
     w.owed += w.costs.lock
     if gp.lock_slept:
+        if not (lock.starving and lock.holder == gp.goid):
+            if not lock.token:
+                _sleep_on_mutex(w, mp, gp, number)
+                return
+            lock.token = False
         gp.lock_slept = False
         gp.lock_starving = gp.lock_starving or w.now - gp.when > STARVATION_THRESHOLD
         if lock.starving:  # the unlocker handed it over
-            lock.starving = gp.lock_starving and lock.waiters.size > 0
+            lock.waiting -= 1
+            lock.starving = gp.lock_starving and lock.waiting > 0
             _acquire(w, mp, gp, number)
             return
         gp.lock_awoke = True
         gp.lock_spins = 0
     if lock.locked and not lock.starving and _can_spin(w, mp, gp):
-        if not gp.lock_awoke and not lock.woken and lock.waiters.size:
+        if not gp.lock_awoke and not lock.woken and lock.waiting:
             gp.lock_awoke = lock.woken = True  # spares Unlock from waking a sleeper
         gp.lock_spins += 1
         gp.pc -= 1
@@ -56,13 +62,23 @@ def _wait_for_mutex(w: World, mp: M, gp: G, number: int) -> None:
     if gp.lock_starving and lock.locked and not lock.starving:
         lock.starving = True
         log(w, Rule.LOCK_STARVING, gp, mp, number, w.now - gp.when)
-    if gp.lock_queued:
+    lock.waiting += 1
+    gp.lock_lifo = gp.lock_queued
+    if not gp.lock_queued:
+        gp.when = w.now
+    gp.lock_queued = gp.lock_slept = True
+    if lock.token:
+        gp.pc -= 1
+    else:
+        _sleep_on_mutex(w, mp, gp, number)
+
+
+def _sleep_on_mutex(w: World, mp: M, gp: G, number: int) -> None:
+    lock = w.locks[number]
+    if gp.lock_lifo:
         push_front(lock.waiters, gp)
     else:
-        gp.lock_queued = True
-        gp.when = w.now
         push_back(w, lock.waiters, gp)
-    gp.lock_slept = True
     gp.pc -= 1
     gopark(w, mp, gp, Wait.MUTEX, Rule.BLOCK_LOCK, number, lock.holder)
 
@@ -91,13 +107,18 @@ def mutex_unlock(w: World, mp: M, gp: G, number: int) -> None:
     lock.locked = False
     lock.holder = 0
     log(w, Rule.UNLOCK, gp, mp, number, 0)
-    lock.readers = lock.blocked_readers.size
+    lock.readers = lock.reader_tokens = lock.pending_readers
+    lock.pending_readers = 0
     ready_all(w, mp, lock.blocked_readers)
-    if lock.starving:
+    if lock.starving and lock.waiters.size:
         _hand_over(w, mp, gp, lock, number)
-    elif lock.waiters.size and not lock.woken:
-        lock.woken = True
-        ready(w, mp, pop(w, lock.waiters))
+    elif lock.starving:
+        lock.token = True
+    elif lock.waiting and not lock.woken:
+        lock.waiting -= 1
+        lock.woken = lock.token = True
+        if lock.waiters.size:
+            ready(w, mp, pop(w, lock.waiters))
 
 
 def _hand_over(w: World, mp: M, gp: G, lock: Lock, number: int) -> None:
@@ -114,12 +135,19 @@ def _hand_over(w: World, mp: M, gp: G, lock: Lock, number: int) -> None:
 def read_lock(w: World, mp: M, gp: G, number: int) -> None:
     lock = w.locks[number]
     w.owed += w.costs.lock
-    if lock.locked:
-        push_back(w, lock.blocked_readers, gp)
-        gopark(w, mp, gp, Wait.RW_READ, Rule.BLOCK_LOCK, number, lock.holder)
-    else:
+    if not gp.lock_slept and not lock.locked:
         lock.readers += 1
-        log(w, Rule.LOCK, gp, mp, number, 1, 0)
+    else:
+        if not gp.lock_slept:
+            lock.pending_readers += 1
+        gp.lock_slept = not lock.reader_tokens
+        if gp.lock_slept:
+            gp.pc -= 1
+            push_back(w, lock.blocked_readers, gp)
+            gopark(w, mp, gp, Wait.RW_READ, Rule.BLOCK_LOCK, number, lock.holder)
+            return
+        lock.reader_tokens -= 1
+    log(w, Rule.LOCK, gp, mp, number, 1, 0)
 
 
 def read_unlock(w: World, mp: M, gp: G, number: int) -> None:
