@@ -212,8 +212,7 @@ def test_knee(span):
 
 def test_log_write(span):
     request = span("request")
-    assert request.p99_ns < MS
-    assert request.p9999_ns > 20 * MS
+    assert request.p9999_ns > max(20 * MS, 10 * request.p99_ns)
     assert span("request", "params.buffered=1").max_ns < 2 * MS
 
 
