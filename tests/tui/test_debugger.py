@@ -1,6 +1,7 @@
 """The app without its terminal, where thousands of commands are cheap."""
 
 import random
+import re
 
 import pytest
 from rich.cells import cell_len
@@ -81,6 +82,21 @@ def test_a_command_that_needs_an_argument_says_how_to_write_it():
     assert "write `gomaxprocs N`" in send(debugger(load(LAB)), "gomaxprocs")
 
 
+@pytest.mark.parametrize("name", ["x" * 5000, "a\0b", ".", "no/such/folder/x.toml"])
+@pytest.mark.parametrize("word", ["save", "save!", "open"])
+def test_a_bad_path_is_a_notice(word, name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    app = debugger(load(LAB))
+    send(app, f"{word} {name}")
+    assert app.session.notice.is_error
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_manual_has_every_command():
+    manual = (LAB.parents[2] / "docs" / "app.md").read_text()
+    assert [word for word in ACTIONS if not re.search(f"`:?{word}[` ]", manual)] == []
+
+
 def test_charts_are_filled_in_by_replay_after_a_jump_and_the_run_stays_put():
     app = debugger(load(LAB))
     send(app, "end", "charts")
@@ -88,6 +104,14 @@ def test_charts_are_filled_in_by_replay_after_a_jump_and_the_run_stays_put():
     window = app.picture().regions["charts"].window
     goroutines = next(s for s in app.session.run.series(window) if s.name == "goroutines")
     assert set(goroutines.values[2 : window.column_of(app.session.frame.time_ns) // 2]) == {7}
+
+
+def test_a_finding_offers_a_comparison_that_a_click_starts():
+    app = debugger(loads(CROWDED))
+    screen = send(app, "end", "spent").split("\n")
+    assert any("throttl" in line for line in screen)
+    y = next(y for y, line in enumerate(screen) if ":compare" in line)
+    assert "B: " in send(app, *app.picture().click(screen[y].index(":compare"), y, double=False))
 
 
 def test_a_limit_pauses_the_run_and_says_why(monkeypatch):

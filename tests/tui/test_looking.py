@@ -29,7 +29,7 @@ def test_no_two_actions_share_a_key_or_a_word():
     assert len(every) == len(actions.ACTIONS)
 
 
-@piloted(*TABS)
+@piloted(*TABS, "events")
 async def test_each_view_opens_by_its_key_or_word():
     views = {
         "w": "rule end",

@@ -32,9 +32,13 @@ def test_overview(compare, size):
     assert compare(size)
 
 
-@pytest.mark.parametrize("view", [tab for tab in TABS if tab != OVERVIEW])
+@pytest.mark.parametrize("view", [*(tab for tab in TABS if tab != OVERVIEW), "events"])
 def test_view(compare, view):
     assert compare(SMALL, ("end", "back 3" if view == "output" else "seek 5ms", view))
+
+
+def test_comparison(compare):
+    assert compare(USUAL, ("compare runtime.gomaxprocs=2", "seek 5ms"))
 
 
 def test_inspector(compare):

@@ -3,7 +3,6 @@
 import argparse
 import gc
 import sys
-from functools import partial
 from typing import TYPE_CHECKING
 
 from gmp_tui.scenario.errors import ScenarioError
@@ -41,23 +40,31 @@ def play(
     if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
         raise ScenarioError("the app needs a terminal; `gmp-tui run FILE` prints a run's result")
 
+    gc.disable()  # importing makes many objects and no garbage
     import uvloop
 
     from gmp_tui.native import kernel
-    from gmp_tui.scenario.load import load, parse_overrides
+    from gmp_tui.scenario.load import load
     from gmp_tui.tui.app import GmpApp
 
     sys.setswitchinterval(_THREAD_SWITCH_S)
-    overrides = scenario.overrides if scenario else parse_overrides(args.set)
+
+    def read(path: str) -> "Scenario":
+        """Settings that were given for one file are not forced on another."""
+        if scenario is None:
+            return scenario_from(args, path)
+        return load(path, args.seed, scenario.overrides if path == scenario.path else None)
+
     app = GmpApp(
         scenario,
-        partial(load, seed=args.seed, overrides=overrides),
+        read,
         rival=rival,
         theme=args.theme,
         ascii_only=args.ascii,
         remark=lambda: "" if kernel.is_compiled() else _COMPILING,
     )
     gc.freeze()  # or each full collection would walk every module, and drop a frame
+    gc.enable()
     with kernel.compiling():
         refusal = app.run(mouse=not args.no_mouse, loop=uvloop.new_event_loop())
     if refusal:

@@ -84,10 +84,11 @@ def latency(slot: Slot) -> Content:
 
 
 def spent(slot: Slot) -> Content:
-    report = slot.run.report
-    lines = figures.time_spent(report.audit, slot.size.width) if report else []
-    content = slot.scrolled("Where the time went", lines, "It is worked out while paused.")
-    return replace(content, note=[dim(f"up to step {report.step:,}")] if report else [])
+    title, report, width = "Where the time went", slot.run.report, slot.size.width
+    if report is None:
+        return slot.scrolled(title, [], "This is worked out by a replay, while paused.")
+    lines = figures.findings(report.findings, width) + figures.time_spent(report.audit, width)
+    return replace(slot.scrolled(title, lines), note=[dim(f"up to step {report.step:,}")])
 
 
 def comparison(slot: Slot) -> Content:

@@ -125,7 +125,7 @@ PANELS: Mapping[str, Panel] = {
     "lesson": Panel(present.lesson, "What the scenario shows, and something to try."),
     "spent": Panel(
         over_time.spent,
-        "Where the time went, and what to try. J goes to the worst wait.",
+        "Findings, and where the time went. J goes to the slowest request's wait.",
         (Kind.G,),
     ),
     "figures": Panel(over_time.comparison, _COMPARISON),

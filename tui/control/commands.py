@@ -24,6 +24,8 @@ class Completion:
 def parse(command: str) -> tuple[Action, str]:
     word, *rest = command.split(maxsplit=1) or [""]
     action, argument = _BY_WORD.get(word.lower()), "".join(rest).strip()
+    if not "".join(argument.split()).isprintable():
+        raise BadValue(f"{quote(argument)} holds a control character; remove it")
     if action is None:
         raise BadValue(
             f"no command {quote(word)}; {suggest(word, ACTIONS, 'press : for the list')}"

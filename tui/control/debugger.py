@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from gmp_tui.model.details import Kind
 from gmp_tui.scenario.errors import BadValue, ScenarioError
 from gmp_tui.tui.compose.panels import PANELS
-from gmp_tui.tui.compose.picture import Picture
+from gmp_tui.tui.compose.picture import Picture, Region
 from gmp_tui.tui.compose.screen import compose
 from gmp_tui.tui.control.actions import ACTIONS
 from gmp_tui.tui.control.commands import key_label, parse
@@ -72,17 +72,20 @@ class Debugger:
 
     def fill_in(self, picture: Picture) -> Picture | None:
         """While paused, work out by replay what the picture lacks. None if it lacks nothing."""
-        session, view = self.session, self.view
-        filled = False
-        for name, region in picture.regions.items():
-            run = PANELS[name].run(session)
-            if name == "spent":
-                filled |= run.examine(view.selected_goid, session.interrupted)
-            elif region.window and name != "heat":
-                needs_samples = name == "charts" or view.lanes is Kind.CORE
-                until_ns = run.simulation.horizon_ns if needs_samples else run.logged_from_ns - 1
-                filled |= run.survey(region.window, until_ns, session.interrupted)
+        filled = True  # with a notice, if it fails
+        with self._reporting():
+            filled = sum(self._fill(name, region) for name, region in picture.regions.items()) > 0
         return self.picture() if filled else None
+
+    def _fill(self, name: str, region: Region) -> bool:
+        run, interrupted = PANELS[name].run(self.session), self.session.interrupted
+        if name == "spent":
+            return run.examine(self.view.selected_goid, interrupted)
+        if region.window is None or name == "heat":
+            return False
+        needs_samples = name == "charts" or self.view.lanes is Kind.CORE
+        until_ns = run.simulation.horizon_ns if needs_samples else run.logged_from_ns - 1
+        return run.survey(region.window, until_ns, interrupted)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -4,8 +4,8 @@ import re
 
 from gmp_tui.model.details import Kind
 from gmp_tui.model.settings import MAX_GOROUTINES
-from gmp_tui.scenario.errors import BadValue
 from gmp_tui.scenario.units import parse_count
+from gmp_tui.tui.control.arguments import assignments
 from gmp_tui.tui.control.navigation import Desk
 
 GOROUTINES, WORK = 8, "1ms"
@@ -75,7 +75,7 @@ def neighbour(desk: Desk, text: str) -> None:
     """`[THREADS] [key=value]...`, with the keys of `[[machine.neighbour]]`."""
     words = text.split()
     table = {"threads": words.pop(0)} if words and "=" not in words[0] else {"threads": "1"}
-    table |= _assignments(" ".join(words), "cpus=0-3 stop=5ms")
+    table |= assignments(" ".join(words), "cpus=0-3 stop=5ms")
     desk.session.inject(changes={"machine.neighbour": [table]})
 
 
@@ -84,11 +84,4 @@ def quota(desk: Desk, cpus: str) -> None:
 
 
 def change(desk: Desk, text: str) -> None:
-    desk.session.inject(changes=_assignments(text, "policy.stealing=false"))
-
-
-def _assignments(text: str, example: str) -> dict[str, str]:
-    before, *parts = re.split(r"(?:^|\s+)([\w.]+)\s*=\s*", text)
-    if before or not all(parts):
-        raise BadValue(f"write name=value, as in {example}")
-    return dict(zip(parts[::2], parts[1::2], strict=True))
+    desk.session.inject(changes=assignments(text, "policy.stealing=false"))

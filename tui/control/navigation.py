@@ -7,12 +7,12 @@ from gmp_tui.batch.jobs import variant
 from gmp_tui.model.details import Kind, Subject
 from gmp_tui.model.timeline import Window
 from gmp_tui.scenario.errors import BadValue, quote, suggest
-from gmp_tui.scenario.load import parse_overrides
 from gmp_tui.scenario.units import parse_count
 from gmp_tui.tui.compose.layout import is_roomy
 from gmp_tui.tui.compose.panels import LOGS, PANELS
 from gmp_tui.tui.compose.picture import Region
 from gmp_tui.tui.compose.screen import compose, tabs
+from gmp_tui.tui.control.arguments import assignments
 from gmp_tui.tui.state import scales
 from gmp_tui.tui.state.rival import Rival
 from gmp_tui.tui.state.session import Session
@@ -89,7 +89,7 @@ def compare(desk: Desk, text: str) -> None:
         session.rival = None
         return
     if text:
-        session.rival = Rival(variant(session.scenario, parse_overrides(text.split())))
+        session.rival = Rival(variant(session.scenario, assignments(text, "runtime.gogc=200")))
     elif not session.rival:
         raise BadValue("say what to change, as in `compare runtime.gomaxprocs=2`")
     show(desk, COMPARISON)

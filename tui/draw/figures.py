@@ -1,13 +1,28 @@
 """Where the time went, what that suggests, and how two runs differ."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from gmp_tui.analysis.rules.base import count
 from gmp_tui.model.audit import LABELS, Audit, Part, Sample, Split
 from gmp_tui.model.frame import Frame
-from gmp_tui.scenario.units import format_duration, format_size
+from gmp_tui.scenario.units import exact_duration, format_duration, format_size
 from gmp_tui.simulation.result import SpanSummary
-from gmp_tui.tui.draw.text import Line, Role, Span, columns, dim, line, meter
+from gmp_tui.tui.draw.text import (
+    Line,
+    Role,
+    Span,
+    columns,
+    dim,
+    joined,
+    labelled,
+    line,
+    meter,
+    paragraph,
+)
+
+if TYPE_CHECKING:
+    from gmp_tui.analysis.findings import Finding
 
 _ADDED_BY_THE_RUNTIME = Part.GC_ASSIST  # and every part after it
 _LABEL_WIDTH = 28
@@ -44,6 +59,22 @@ def _longest_wait(label: str, sample: Sample, command: str) -> Line:
         return line(f"  {label} G{sample.goid} never waited")
     wait = f"{LABELS[sample.wait]}, {format_duration(sample.wait_ns)}"
     return line(f"  {label} G{sample.goid}: {wait}  ", Span("▶ go there", Role.ACCENT, command))
+
+
+def findings(found: Sequence["Finding"], width: int) -> list[Line]:
+    """Each with a link to its moment, and one that plays the suggested change beside this run."""
+    lines: list[Line] = []
+    for finding in found:
+        lines += paragraph(finding.title, width, Role.WARNING)
+        for sentence in finding.evidence:
+            lines += labelled([dim("  - ")], sentence, width)
+        lines += labelled([Span("  Try: ", Role.STRONG)], finding.advice, width)
+        settings = " ".join(f"{name}={value}" for name, value in finding.settings.items())
+        commands = [f"compare {settings}"] * bool(settings)
+        commands += [] if finding.time_ns is None else [f"seek {exact_duration(finding.time_ns)}"]
+        links = ([Span(f":{command}", Role.ACCENT, command)] for command in commands)
+        lines += [line("       ", joined("   ", links)), []]
+    return lines or [[Span("Nothing is wrong so far.", Role.RUNNING)], []]
 
 
 def time_spent(audit: Audit, width: int) -> list[Line]:

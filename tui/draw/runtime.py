@@ -20,6 +20,7 @@ from gmp_tui.tui.draw.text import (
     line,
     listing,
     meter,
+    width_of,
 )
 from gmp_tui.tui.draw.words import MARKS, g_name, m_name, p_name
 
@@ -147,14 +148,12 @@ def sysmon(frame: Frame, size: Size) -> Content:
     lines = [
         line("thread ", m_name(view.m), dim(", needs no P")),
         line(pace if view.deep_sleep else f"checks {pace}"),
-        first_that_fits(
-            size.width,
-            [dim(f"{count(view.retakes, 'retake')}, {count(view.preempts, 'preempt')}")],
-            [dim(f"took {view.retakes:,}, cut {view.preempts:,}")],
-        ),
     ]
+    tallies = [[dim(count(view.retakes, "retake"))], [dim(count(view.preempts, "preempt"))]]
+    both = joined(", ", tallies)
     if deed := _sysmon_deed(frame):
         lines.append(line("just now: ", deed))
+    lines += [both] if width_of(both) <= size.width else tallies
     return Content("sysmon", lines)
 
 

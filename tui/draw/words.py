@@ -29,7 +29,7 @@ _DOING = {
     Activity.LOCKED: "waits for its G",
     Activity.SYSMON: "sysmon",
 }
-_HELD_UP = {"queued": "needs a core", "throttled": "throttled", "waking": "waking up"}
+_HELD_UP = {"queued": "needs a core", "throttled": "throttled"}
 
 
 def glyph(mark: Mark) -> Span:
@@ -40,6 +40,8 @@ def glyph(mark: Mark) -> Span:
 def doing(m: MView) -> str:
     if m.os_state in _HELD_UP:
         return _HELD_UP[m.os_state]
+    if m.os_state == "waking" and not m.g:
+        return _DOING[Activity.WAKING]
     return f"in {m.call}" if m.call else _DOING.get(m.activity, m.activity.value)
 
 

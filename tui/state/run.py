@@ -1,7 +1,7 @@
 """A simulation, the samples taken of it on the way, and all that the panels read from it."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gmp_tui.analysis import lanes
 from gmp_tui.analysis.recorder import Recorder
@@ -14,13 +14,17 @@ from gmp_tui.simulation import inspection, listings
 from gmp_tui.simulation.breakpoints import Breakpoint, parse_breakpoint
 from gmp_tui.simulation.simulation import Simulation
 
+if TYPE_CHECKING:
+    from gmp_tui.analysis.findings import Finding
+
 
 class Report(NamedTuple):
-    """Where the time went, up to a step."""
+    """Where the time went up to a step, and what is wrong."""
 
     step: int
     goid: int  # the one that was selected, or 0
     audit: Audit
+    findings: Sequence["Finding"]
 
 
 class Run:
@@ -29,6 +33,8 @@ class Run:
         self.recorder = Recorder()
         self.report: Report | None = None
         self._frame: Frame | None = None
+        self._asked: object = None
+        self._goroutine: GoroutineRow | None = None
 
     @property
     def frame(self) -> Frame:
@@ -49,7 +55,11 @@ class Run:
         return self.recorder.series(window, self.simulation.horizon_ns)
 
     def goroutine(self, goid: int | None) -> GoroutineRow | None:
-        return None if goid is None else listings.goroutine(self.simulation, goid)
+        """Finding one among a million takes milliseconds, so the last answer is kept."""
+        asked = goid, self.simulation.position
+        if goid and self._asked != asked:
+            self._asked, self._goroutine = asked, listings.goroutine(self.simulation, goid)
+        return self._goroutine if goid else None
 
     def goroutines(self, first: int, count: int, which: str) -> Page[GoroutineRow]:
         return listings.goroutines(self.simulation, first, count, which)
@@ -83,10 +93,12 @@ class Run:
         step = self.simulation.position
         if self.report and (self.report.step, self.report.goid) == (step, goid):
             return False
-        audit = self.simulation.audit(goid, cancelled=cancelled)
+        from gmp_tui.simulation.why import why  # late, to keep the first frame quick
+
+        answer = why(self.simulation, goroutine=goid, cancelled=cancelled)
         if cancelled():
             return False
-        self.report = Report(step, goid, audit)
+        self.report = Report(step, goid, answer.audit, answer.findings)
         return True
 
     def _recording(self) -> lanes.Recording:
@@ -96,7 +108,7 @@ class Run:
     def forget_after(self, step: int) -> None:
         """The future from there on has been replaced."""
         self.recorder.forget_after(step)
-        self._frame = self.report = None
+        self._frame = self.report = self._asked = None
 
     def survey(self, window: Window, until_ns: int, interrupted: Callable[[], bool]) -> bool:
         """Replay to each column that has no sample, take one, and come back. True if any had none.

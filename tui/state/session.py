@@ -1,5 +1,6 @@
 """One person's work on one scenario: moving through it, breaking, injecting and saving."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -265,7 +266,7 @@ class Session:
     def save(self, path: str, overwrite: bool) -> None:
         path = path or f"{self.scenario.name}-session.toml"
         injections = self.simulation.injections
-        if not overwrite and Path(path).is_file():
+        if not overwrite and os.path.isfile(os.path.expanduser(path)):
             raise BadValue(
                 f"{path} exists; `:save! {path}` replaces it, `:save NAME` makes another"
             )

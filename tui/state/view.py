@@ -24,7 +24,6 @@ TABS = (
     "sync",
     "source",
     "output",
-    "events",
     "lesson",
 )
 
