@@ -58,7 +58,7 @@ class Playback:
         self.submit()
 
     def refresh_remark(self) -> None:
-        if self._remark() != self.debugger.remark:
+        if self._remark() != self.debugger.view.remark:
             self.submit()
 
     async def settled(self) -> None:
@@ -79,7 +79,7 @@ class Playback:
         commands, self._commands = self._commands, []
         self._woken.clear()
         self._interrupt.clear()
-        debugger.view.size, debugger.remark = self._size, self._remark()
+        debugger.view.size, debugger.view.remark = self._size, self._remark()
         picture = await asyncio.to_thread(debugger.turn, commands)
         if picture is None:
             return

@@ -82,7 +82,7 @@ def test_a_command_that_needs_an_argument_says_how_to_write_it():
     assert "write `gomaxprocs N`" in send(debugger(load(LAB)), "gomaxprocs")
 
 
-@pytest.mark.parametrize("name", ["x" * 5000, "a\0b", ".", "no/such/folder/x.toml"])
+@pytest.mark.parametrize("name", ["x" * 5000, "a\0b", ".", "no/such/folder/x.toml"], ids=len)
 @pytest.mark.parametrize("word", ["save", "save!", "open"])
 def test_a_bad_path_is_a_notice(word, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

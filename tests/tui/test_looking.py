@@ -275,6 +275,17 @@ async def test_resizing_changes_the_layout_and_a_tiny_terminal_says_what_is_need
 
 
 @piloted()
+async def test_a_remark_shows_for_as_long_as_it_holds():
+    remarks = ["compiling, once"]
+    async with running(size=(80, 24), remark=lambda: remarks[-1]) as user:
+        assert "compiling, once" in user.text
+        remarks.append("")
+        user.app.playback.refresh_remark()
+        await user.settle()
+        assert "compiling" not in user.text
+
+
+@piloted()
 async def test_with_no_file_the_picker_comes_first():
     async with running(None) as user:
         assert bundled()[0].stem in user.text

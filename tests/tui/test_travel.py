@@ -1,5 +1,6 @@
 """Moving through time, with real keys."""
 
+from textual.events import Key
 from tui.driver import LAB, piloted, running, untested
 
 from gmp_tui import Simulation
@@ -33,6 +34,17 @@ async def test_steps_go_both_ways_and_the_future_is_kept():
         await user.press("end")
         assert user.frame.outcome == "ok"
         assert "FINISHED" in user.text
+
+
+@piloted()
+async def test_keys_that_come_faster_than_frames_all_count_and_stay_in_order():
+    async with running() as user:
+        names = {":": "colon", " ": "space", "\r": "enter"}
+        keys = [Key(names.get(letter, letter), letter) for letter in ":goto 300\r"]
+        for key in [*keys, *(Key("left", None) for _ in range(20))]:
+            user.app.post_message(key)
+        await user.press("right")
+        assert user.frame.step == 281
 
 
 @piloted("play", "speed")

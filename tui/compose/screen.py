@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gmp_tui.model.details import Kind, Subject
 from gmp_tui.tui.compose import layout
-from gmp_tui.tui.compose.panels import PANELS
+from gmp_tui.tui.compose.panels import LOGS, PANELS
 from gmp_tui.tui.compose.picture import MARGIN, Picture, Region
 from gmp_tui.tui.compose.slot import Slot
 from gmp_tui.tui.draw import bars, runtime
@@ -90,6 +90,8 @@ def _panel(
         content = replace(content, title=f"{panel.digit} {content.title}")
     if open_below and content.footnote:
         content = replace(content, note=content.footnote)
+    if view.remark and last and name in LOGS:
+        content = replace(content, aside=[Span(view.remark, Role.CHANGED)])
     border = ROUND if roomy or first else JOINED
     if view.focus == name and view.page != name:
         border = FOCUSED

@@ -43,7 +43,6 @@ class Debugger:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.view = View()
-        self.remark = ""  # for the footer
 
     def turn(self, commands: Sequence[str | BadValue] = ()) -> Picture | None:
         """Run the commands or, if there are none, one slice of any motion. Then draw.
@@ -110,4 +109,4 @@ class Debugger:
             hints.append(_hint("lanes", "lanes"))
         if view.page == OVERVIEW:
             hints += _DISTURB
-        return footer([*hints, *_LAST], _ALWAYS, self.remark, view.size.width)
+        return footer([*hints, *_LAST], _ALWAYS, view.size.width)

@@ -121,7 +121,7 @@ def notice(message: Notice, width: int) -> list[Line]:
     return [[Span(span.text, role) for span in row] for row in padded]
 
 
-def footer(hints: Sequence[Hint], always: Sequence[Hint], remark: str, width: int) -> Line:
+def footer(hints: Sequence[Hint], always: Sequence[Hint], width: int) -> Line:
     """As many of `hints` as fit; `always` never gives way."""
 
     def keys(shown: Sequence[Hint]) -> Line:
@@ -131,6 +131,6 @@ def footer(hints: Sequence[Hint], always: Sequence[Hint], remark: str, width: in
         ]
         return line(" ", joined("  ", parts), " ")
 
-    right = line(Span(remark and f" {remark} ", Role.CHANGED), keys(always))
+    right = keys(always)
     choices = [keys(hints[:shown]) for shown in range(len(hints), -1, -1)]
     return spread(first_that_fits(width - width_of(right), *choices), right, width)

@@ -34,6 +34,7 @@ class Content:
     scroll: int = 0  # how far it is really scrolled, which may be less than was asked
     framed: bool = False  # the lines bring their own borders
     window: Window | None = None  # its axis of time
+    aside: Line = field(default_factory=list)  # at the left of the bottom border
 
 
 def scrolled(title: str, lines: Sequence[Line], scroll: int, height: int) -> Content:
@@ -72,5 +73,5 @@ def box(content: Content, size: Size, border: Border = ROUND, margin: int = 1) -
     return [
         _edge(border.top, border.role, title, content.note, size.width),
         *([left, *row, right] for row in body),
-        _edge(border.bottom, border.role, [], content.footnote, size.width),
+        _edge(border.bottom, border.role, content.aside, content.footnote, size.width),
     ]

@@ -31,6 +31,7 @@ TABS = (
 @dataclass
 class View:
     size: Size = _UNKNOWN_SIZE
+    remark: str = ""  # shown under the log
     page: str = OVERVIEW  # or the name of the one panel that fills the screen
     focus: str = ""
     scrolls: dict[str, int] = field(default_factory=dict)
