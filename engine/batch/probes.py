@@ -81,7 +81,6 @@ PROBES = (
         "lockthread; recv ping",
     ),
     Probe(("fresh_kb",), _timed("alloc 1MB"), settings=_NO_GC),
-    Probe(("mark_kb",), _timed("gc", samples=5), settings=_HEAP, procs=2),
     Probe(("sweep_kb",), f"alloc 16MB; {_timed('gc', samples=7, then='alloc 16MB')}", "", _NO_GC),
     Probe(
         ("alloc_kb",),
@@ -91,4 +90,12 @@ PROBES = (
         procs=2,
     ),
     Probe(("fault_kb",), _timed("alloc 16MB; gc", 2, samples=1), settings=_NO_GC),
+    # Beside a running program, as most marking is.
+    Probe(
+        ("mark_kb",),
+        _timed("go other; go other; join", samples=1),
+        "repeat 2000 { alloc 64KB; cpu 20us }",
+        settings=_HEAP,
+        procs=2,
+    ),
 )

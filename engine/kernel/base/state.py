@@ -219,6 +219,7 @@ class Pacer(Struct):
     retained: i64  # a collection keeps this, and the next
     g_records: i64
     stack_bytes: i64
+    stack_peak: i64
     stack_used: i64
     starting_stack: i64
     grown_stacks: flag

@@ -27,6 +27,7 @@ from gmp_tui.kernel.cpu.cores import (
     put_on_core,
     resched,
     set_work_ahead,
+    take_interrupt,
     take_off_core,
     update_vruntime,
     work_ahead,
@@ -39,7 +40,7 @@ from gmp_tui.kernel.cpu.placement import (
     may_run_on,
     select_core,
 )
-from gmp_tui.kernel.cpu.quota import arm_quota, settle_quota
+from gmp_tui.kernel.cpu.quota import arm_quota, count_running, settle_quota
 from gmp_tui.model.codes import Rule, ThreadState
 from gmp_tui.model.settings import US
 
@@ -132,6 +133,21 @@ def wake_by_interrupt(w: World, thread: Thread, core: Core) -> None:
         _arrive(w, thread, core)
     else:
         wake(w, thread)
+    _bill_waking(w, thread)
+
+
+def wake_by_timer(w: World, thread: Thread) -> None:
+    take_interrupt(w, w.cores[thread.core], w.now)
+    wake(w, thread)
+    _bill_waking(w, thread)
+
+
+def _bill_waking(w: World, thread: Thread) -> None:
+    """Linux counts a core's way out of idle as CPU time of the thread that its interrupt woke."""
+    if thread.state == ThreadState.ON_CORE and thread.process == OUR_PROCESS:
+        ns = min(thread.since - w.now, w.costs.thread_wake)
+        w.hardware.cpu_ns += ns
+        count_running(w, 0, ns)
 
 
 def cut_short(w: World, thread: Thread, ns: int) -> int:

@@ -24,9 +24,13 @@ def use_stack(w: World, mp: M, gp: G, size: int, stay: bool) -> None:
     # Each doubling copies the stack so far, which adds up to the growth.
     w.owed += ((new - old) * w.costs.stack_kb + size * w.costs.touch_kb) // KB
     gp.stack_size = new
-    w.gc.pacer.stack_bytes += new - old
+    pacer = w.gc.pacer
+    pacer.stack_bytes += new - old
     if new > old:
-        w.gc.pacer.grown_stacks = True
+        pacer.grown_stacks = True
+        never_used = min(max(pacer.stack_bytes - pacer.stack_peak, 0), new - old)
+        w.owed += never_used * w.costs.fault_kb // KB
+        pacer.stack_peak = max(pacer.stack_peak, pacer.stack_bytes)
     log(w, Rule.STACK, gp, mp, size, old, new)
     if stay:
         push_local(w, gp, size)

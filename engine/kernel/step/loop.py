@@ -12,9 +12,9 @@ from gmp_tui.kernel.base.entities import M
 from gmp_tui.kernel.base.ledger import close_books
 from gmp_tui.kernel.base.log import end_run, log_m
 from gmp_tui.kernel.base.state import World
-from gmp_tui.kernel.cpu.cores import burn, take_interrupt
+from gmp_tui.kernel.cpu.cores import burn
 from gmp_tui.kernel.cpu.neighbours import run_neighbour
-from gmp_tui.kernel.cpu.threads import core_event, quota_event, wake, wake_by_interrupt
+from gmp_tui.kernel.cpu.threads import core_event, quota_event, wake_by_interrupt, wake_by_timer
 from gmp_tui.kernel.services.netpoll import collect_arrived, poll_for_all
 from gmp_tui.kernel.services.syscall import exitsyscall
 from gmp_tui.kernel.services.traffic import arrival_event
@@ -76,8 +76,7 @@ def _dispatch(w: World, slot: int) -> None:
         if mp.thread.state == ThreadState.ASLEEP and mp.id == w.net.poller and w.net.ready.size:
             wake_by_interrupt(w, mp.thread, w.cores[w.net.core])
         elif mp.thread.state == ThreadState.ASLEEP:
-            take_interrupt(w, w.cores[mp.thread.core], w.now)
-            wake(w, mp.thread)
+            wake_by_timer(w, mp.thread)
         else:
             _run_thread(w, mp)
     elif slot >= FIRST_CORE_SLOT:
