@@ -14,11 +14,8 @@ RULES: dict[Rule, Explanation] = (
 KINDS = tuple(dict.fromkeys(explanation.kind for explanation in RULES.values()))
 
 
-def explain(row: Any, program: Program) -> Event:
-    """`row` has the fields of the kernel's Record."""
-    rule = Rule(row.rule)
-    explanation = RULES[rule]
-    facts = Facts(
+def facts_of(row: Any, program: Program) -> Facts:
+    return Facts(
         g=f"G{row.goid}" if row.goid else "",
         func=program.functions[row.func],
         m=f"M{row.m}" if row.m >= 0 else "",
@@ -29,6 +26,13 @@ def explain(row: Any, program: Program) -> Event:
         c=row.c,
         program=program,
     )
+
+
+def explain(row: Any, program: Program) -> Event:
+    """`row` has the fields of the kernel's Record."""
+    rule = Rule(row.rule)
+    explanation = RULES[rule]
+    facts = facts_of(row, program)
     return Event(
         step=row.step,
         time_ns=row.time,

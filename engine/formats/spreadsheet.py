@@ -1,7 +1,5 @@
 """CSV in which text stays text when a spreadsheet opens it."""
 
-import csv
-import io
 from collections.abc import Iterable
 
 from gmp_tui.scenario.errors import printable
@@ -9,15 +7,18 @@ from gmp_tui.scenario.errors import printable
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def as_text(text: str) -> str:
-    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
-    text = printable(text)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+def csv_cell(value: object) -> str:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    if not isinstance(value, str):
+        return "" if value is None else str(value)
+    text = printable(value)
+    if text.lstrip().startswith(_FORMULA_STARTS):
+        text = f"'{text}"
+    # Some locales split cells at a semicolon.
+    return (
+        '"' + text.replace('"', '""') + '"' if "," in text or '"' in text or ";" in text else text
+    )
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
-    buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="\n").writerows(
-        [as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
-    return buffer.getvalue()
+    return "".join(",".join(map(csv_cell, row)) + "\n" for row in rows)

@@ -1,20 +1,20 @@
 """A run in other tools' formats. Each is text that is produced as the run goes."""
 
-import ctypes
 import itertools
+from collections import namedtuple
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from gmp_tui.analysis.changes import Rows
-from gmp_tui.analysis.explain import explain
+from gmp_tui.analysis.explain import RULES, facts_of
 from gmp_tui.analysis.rules.base import WAIT_REASONS
 from gmp_tui.formats import runtime_text as text
 from gmp_tui.formats.perfetto import perfetto_trace
-from gmp_tui.formats.spreadsheet import csv_text
+from gmp_tui.formats.spreadsheet import csv_cell, csv_text
 from gmp_tui.kernel.base.entities import G
-from gmp_tui.kernel.base.state import NEVER, Record, World
+from gmp_tui.kernel.base.state import NEVER, World
 from gmp_tui.kernel.gmp.procs import in_syscall
 from gmp_tui.model.codes import GStatus, Rule, Task, ThreadState, Wait
 from gmp_tui.model.opcodes import Func, Op
@@ -31,6 +31,7 @@ Notice = Callable[[], None] | None
 
 CSV_COLUMNS = ("step", "time_ns", "kind", "rule", "goid", "func", "m", "p", "core", "line", "text")
 _ROWS_AT_ONCE = 8192
+_Row = namedtuple("_Row", "step time rule goid func m p core line a b c")
 _ON_A_NOTE = (Task.WAKE, Task.LOCKED_WAKE, Task.TEMPLATE)
 
 
@@ -187,14 +188,18 @@ def perfetto(scenario: Scenario, on_compile: Notice = None) -> Iterator[str]:
 
 
 def events_csv(scenario: Scenario, on_compile: Notice = None) -> Iterator[str]:
+    """Only a name or a sentence can be the user's text, so the other cells are written as is."""
     run = _Pass(scenario)
     yield csv_text([CSV_COLUMNS])
+    labels = [f"{RULES[rule].kind},{rule.name}" for rule in Rule]
+    wordings = [RULES[rule].text for rule in Rule]
     for rows in run.log(on_compile):
-        records = ctypes.cast(rows.ctypes.data, ctypes.POINTER(Record))[: len(rows)]  # type: ignore[type-var]
-        yield csv_text(_cells(record, run.program) for record in records)
-
-
-def _cells(record: Record, program: Program) -> tuple[object, ...]:
-    e = explain(record, program)
-    func = program.functions[record.func]
-    return e.step, e.time_ns, e.kind, e.rule, e.goid, func, e.m, e.p, e.core, e.line or None, e.text
+        program = run.program
+        names = [csv_cell(name) for name in program.functions]
+        yield "".join(
+            f"{row.step},{row.time},{labels[row.rule]},{row.goid or ''},{names[row.func]},"
+            f"{'' if row.m < 0 else row.m},{'' if row.p < 0 else row.p},"
+            f"{'' if row.m < 0 else row.core},{row.line or ''},"
+            f"{csv_cell(wordings[row.rule](facts_of(row, program)))}\n"
+            for row in map(_Row._make, rows[list(_Row._fields)].tolist())
+        )

@@ -12,7 +12,7 @@ from gmp_tui.analysis.evidence import Collection, Evidence, Site, Stall
 from gmp_tui.analysis.findings import Finding, findings
 from gmp_tui.analysis.tally import Tally, longer
 from gmp_tui.model.audit import Audit, Sample, Split
-from gmp_tui.model.codes import GStatus, PStatus
+from gmp_tui.model.codes import GStatus, PStatus, Wait
 from gmp_tui.model.opcodes import Func, Op
 from gmp_tui.model.settings import KB
 from gmp_tui.simulation.listings import column
@@ -133,13 +133,16 @@ def _evidence(simulation: Simulation, result: Result, audit: Audit, tally: Tally
 
 
 def _longest_queued(simulation: Simulation, ended: Stall | None) -> Stall | None:
+    """A sleeper whose time has come is waiting for a P too."""
     w = simulation.world
-    queued = (column(w.gs, "status") == GStatus.RUNNABLE) & (column(w.gs, "func") >= Func.ACCEPT)
-    if not len(rows := np.flatnonzero(queued)):
-        return ended
-    gp = w.gs[int(rows[column(w.gs, "since")[rows].argmin()])]
+    status = column(w.gs, "status")
+    sleeps = (status == GStatus.WAITING) & (column(w.gs, "wait_reason") == Wait.SLEEP)
+    ready = np.where(status == GStatus.RUNNABLE, column(w.gs, "since"), w.now)
+    ready = np.where(sleeps, column(w.gs, "when"), ready)
+    ready[column(w.gs, "func") < Func.ACCEPT] = w.now
+    gp, since = w.gs[int(ready.argmin())], int(ready.min())
     site = Site(simulation.program.functions[gp.func])
-    return longer(ended, Stall(gp.since, w.now - gp.since, gp.goid, site))
+    return longer(ended, Stall(since, w.now - since, gp.goid, site)) if since < w.now else ended
 
 
 def _slowest_stop(simulation: Simulation, ended: Stall | None) -> Stall | None:

@@ -45,6 +45,13 @@ HEALTHY = {
     ),
     "batch on every CPU": lambda: crowd(2000, "cpu 1ms"),
     "long jobs, one for each P": lambda: crowd(4, "cpu 200ms"),
+    "pipeline": lambda: start(
+        "go a; go b; go c; join",
+        "chan = { x = 8, y = 8 }",
+        a="repeat 2000 { cpu 50us; send x }; close x",
+        b="range x { cpu 80us; send y }; close y",
+        c="range y { cpu 20us }",
+    ),
     "many sleepers": lambda: crowd(50_000, "sleep 100ms"),
     "echo left at exit": lambda: start(
         "go echo; repeat 1000 { send a; recv b }",
@@ -80,6 +87,12 @@ SICK = {
             "cpu 50us", 200, "", "repeat 4 { go hog }; sleep 1s", hog="loop { cpu 1ms }"
         ),
         ("starvation", "`hog` (line 5)", "p99"),
+    ),
+    "main never wakes": (
+        lambda: start(
+            "go hog; sleep 1ms", 'runtime.async_preempt=false; duration="1s"', 1, hog="loop { }"
+        ),
+        ("starvation", "could not be preempted", "elapsed_ns"),
     ),
     "bursts under a quota": (
         lambda: start(BURSTS, LIMIT, 16, worker="cpu 8ms"),

@@ -74,9 +74,12 @@ def _samples(point: Result, span: str) -> int:
 
 
 def _columns(points: Sequence[Result], span: str, metric: Metric) -> list[Metric]:
-    labels = ("p50", "p99", "p99.9", "done/s") if span else ()
+    labels = ["p50", "p99"] if span else []
+    labels += ["p99.9"] * any(_samples(point, span) >= 1000 for point in points if span)
+    labels += ["done/s"] * bool(span and points[0]["loads"])
     columns = [span_metrics(span)[label] for label in labels]
-    extras = [RUN_METRICS[key] for key in (*_IF_THEY_VARY, "threads_peak", "steals")]
+    heap = ["heap_peak_bytes"] * any(point["gc_cycles"] for point in points)
+    extras = [RUN_METRICS[key] for key in (*_IF_THEY_VARY, *heap, "threads_peak", "steals")]
     varying = [extra for extra in extras if len({extra.text(extra.of(p)) for p in points}) > 1]
     columns = [*columns, RUN_METRICS["cpus"], *varying][:_MOST_COLUMNS]
     return columns if metric in columns else [metric, *columns][:_MOST_COLUMNS]

@@ -58,6 +58,9 @@ def _cells(split: Split, ns: int) -> tuple[str, str]:
 def _wait(sample: Sample) -> str:
     if sample.wait is None:
         return "It never waited."
+    part, most = max(sample.split.parts.items(), key=lambda entry: entry[1])
+    if 10 * sample.wait_ns < most:
+        return f"Its largest part: {LABELS[part]}, {dur(most)}."
     when = f"{dur(sample.wait_ns)} from {dur(sample.wait_start_ns)}"
     return f"Its longest wait: {LABELS[sample.wait]}, {when}."
 

@@ -40,7 +40,7 @@ def _longest(stall: Stall | None) -> str:
     if not stall or stall.ns < NOTICEABLE:
         return ""
     when = f"{dur(stall.ns)}, from {dur(stall.start_ns)}"
-    return f"The longest wait in a run queue was {when}, by G{stall.goid} in {stall.site}."
+    return f"The longest wait for a P was {when}, by G{stall.goid} in {stall.site}."
 
 
 def _idle_share(evidence: Evidence) -> float:
@@ -80,6 +80,12 @@ def _starved(evidence: Evidence, hogs: dict[str, Site]) -> str:
         # A hog's own span is slow because hogs share the Ps fairly, which starves nobody.
         if hurt.span in victims or not victims.keys().isdisjoint(_measurers(evidence, hurt.span)):
             return hurt.sentence(_READY)
+    longest = evidence.longest_queued or Stall(0, 0)
+    if longest.site and longest.site.func not in hogs and evidence.unpreemptible:
+        if longest.ns >= max(2 * LONG, evidence.elapsed_ns / 4):
+            return f"`{longest.site.func}` could not run for much of the run."
+    if longest.ns < LONG / 2 and _idle_share(evidence) > 0.1:
+        return ""  # many short waits for a thread to wake
     for name in sorted(delayed, key=lambda name: -delayed[name]):
         split = victims[name]
         if delayed[name] >= max(LONG * split.count, 0.5 * split.total_ns):
