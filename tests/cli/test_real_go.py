@@ -1,0 +1,95 @@
+"""The commands that need Go: export --format go, verify and calibrate."""
+
+import json
+import shutil
+import tempfile
+
+import pytest
+
+from gmp_tui.batch import host
+from gmp_tui.batch.toolchain import Toolchain, built, find_toolchain
+from gmp_tui.batch.verify import obstacles
+from gmp_tui.scenario.load import loads
+from gmp_tui.tui.cli import main
+
+needs_go = pytest.mark.skipif(not shutil.which("go"), reason="needs Go")
+
+ORDER = """
+machine.cores_per_node = 1
+[func]
+main = 'repeat 3 { go w }; join'
+w = 'print "$i"'
+"""
+
+
+@pytest.fixture
+def verify(tmp_path, capsys):
+    def run(text, *options):
+        (tmp_path / "x.toml").write_text(text)
+        release = f"runtime.go={find_toolchain().release}"
+        status = main(["verify", str(tmp_path / "x.toml"), "--runs=2", "--set", release, *options])
+        return status, capsys.readouterr().out
+
+    return run
+
+
+def test_export_keeps_an_existing_file_unless_forced(tmp_path, capsys):
+    target = tmp_path / "main.go"
+    target.write_text("mine")
+    command = ["export", "steal", "--format", "go", "-o", str(target)]
+    assert (main(command), target.read_text()) == (2, "mine")
+    assert main([*command, "--force"]) == 0
+    assert "func mainFunc(" in target.read_text()
+    assert "leaves out NUMA" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("command", [["verify", "steal"], ["calibrate"]])
+def test_without_go_it_says_how_to_get_it(command, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert main(command) == 2
+    assert "https://go.dev/dl/" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ("machine.cores_per_node = 3", "--set machine.cores_per_node=2"),
+        ("machine = { cores_per_node = 1, threads_per_core = 2 }", "threads_per_core=1"),
+        ("machine = { cores_per_node = 1, nodes = 2 }", "NUMA"),
+        ("machine = { cores_per_node = 2, cpu_limit = 1 }", "quota"),
+        ("machine.cores_per_node = 2\npolicy.runnext = false", "policy.runnext"),
+        ("machine.cores_per_node = 2\nruntime.go = 1.22", "--set runtime.go=1.26"),
+    ],
+)
+def test_each_obstacle_is_named(setting, words, monkeypatch):
+    monkeypatch.setattr(host, "cores", lambda: [[0], [1]])
+    monkeypatch.setattr(host, "cpu_quota", lambda: None)
+    (found,) = obstacles(loads(f"{setting}\nfunc.main = ''"), Toolchain("go", "go1.26.3"))
+    assert words in found
+
+
+@needs_go
+def test_agreement_exits_0_and_leaves_no_files(verify, tmp_path_factory, monkeypatch):
+    scratch = tmp_path_factory.mktemp("scratch")
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    status, said = verify("# check: output" + ORDER, "--json")
+    assert json.loads(said)[0]["figures"]["output"]["measured"] == [["2", "0", "1"]] * 2
+    assert (status, [*scratch.iterdir()]) == (0, [])
+
+
+@needs_go
+def test_disagreement_exits_1(verify):
+    status, said = verify("costs.spawn = '1s'" + ORDER)
+    assert status == 1 and "DISAGREES" in said
+
+
+@needs_go
+def test_unlike_things_are_not_compared(verify):
+    status, said = verify("policy.runnext = false" + ORDER)
+    assert status == 2 and "what-if" in said and "agrees" not in said
+
+
+@needs_go
+def test_a_real_run_that_never_ends_is_killed():
+    with built(loads("func.main = 'sleep 1h'"), find_toolchain()) as program:
+        assert program.run(1, timeout=0.3)["outcome"].startswith("still running")
