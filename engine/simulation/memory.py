@@ -13,7 +13,8 @@ from gmp_tui.model.layout import Table
 _WORLD: Any = World
 _TABLES = [name for name, layout in _WORLD._fields_ if issubclass(layout, Table)]
 _FIRST_SCALAR = _WORLD.now.offset
-_GROWTH = 4  # pages cost nothing until they are used
+_GROWTH = 3  # pages cost nothing until they are used
+_LARGEST_GROWTH = 1 << 30
 _MOVED_AT_ONCE = 4 << 20
 # With small pages, faults take longer than the simulation of the goroutines that cause them.
 _PAGE_ADVICE = getattr(mmap, "MADV_HUGEPAGE", mmap.MADV_NORMAL)
@@ -32,7 +33,10 @@ class Snapshot:
 
 
 def _new_block(size: int) -> mmap.mmap:
-    block = mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    try:
+        block = mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    except OSError as error:
+        raise MemoryError from error
     with contextlib.suppress(OSError):  # Linux may be built without huge pages
         block.madvise(_PAGE_ADVICE)
     return block
@@ -60,8 +64,10 @@ class Memory:
         if rows + table.headroom <= table.capacity:
             return
         old = self._blocks[name]
-        table.capacity = max(rows + table.headroom, _GROWTH * table.capacity)
-        block = self._blocks[name] = _new_block(table.capacity * row_size)
+        extra = min(_GROWTH * table.capacity, _LARGEST_GROWTH // row_size)
+        capacity = max(rows + table.headroom, table.capacity + extra)
+        block = self._blocks[name] = _new_block(capacity * row_size)
+        table.capacity = capacity
         # A piece at a time, so that a large table is never in memory twice.
         for start in range(0, min(table.used * row_size, len(old)), _MOVED_AT_ONCE):
             piece = memoryview(old)[start : start + _MOVED_AT_ONCE]

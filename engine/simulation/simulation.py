@@ -18,6 +18,7 @@ from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.scenario.load import injection, load
 from gmp_tui.simulation.audit import audit
 from gmp_tui.simulation.breakpoints import Breakpoint
+from gmp_tui.simulation.endless import Watchdog
 from gmp_tui.simulation.history import History
 from gmp_tui.simulation.memory import Snapshot
 from gmp_tui.simulation.observe import Observer, events
@@ -118,7 +119,11 @@ class Simulation:
     ) -> Iterator[None]:
         """`run`, up to the first step at or after a time. It yields at least every `steps`."""
         deadline = self._runner.wall_ns + PATIENCE
+        watchdog = None if self.scenario.duration or until_ns < NEVER else Watchdog()
         while not self.finished and self.now_ns < until_ns:
+            if watchdog and (complaint := watchdog.complaint(self.world, self.program)):
+                line = self.world.gs[self.world.sched.main].line
+                raise self._limit(f'{complaint}; set a `duration`, as in duration = "2s"', line)
             if self._runner.wall_ns > deadline and not (self._interpreted or kernel.is_compiled()):
                 if on_compile:
                     on_compile()
@@ -305,12 +310,20 @@ class Simulation:
                 return
 
     def _batch(self, last_step: int, until: int) -> None:
-        self._runner.run_batch(last_step, until)
+        try:
+            self._runner.run_batch(last_step, until)
+        except MemoryError:
+            alive = f"{self.world.sched.goroutines:,} goroutines"
+            self._runner.restore(self._history.at_or_before(self.position - 1))
+            raise self._limit(f"this machine's memory ran out at {alive}; start fewer") from None
         if self.position > self.horizon:
             self.horizon, self.horizon_ns = self.position, self.now_ns
             if self.world.ending >= Ending.TOO_MANY_GOROUTINES:
-                place = self.scenario.path or self.scenario.name
-                raise LimitError(f"{place}: {ENDINGS[Ending(self.world.ending)][1]}")
+                raise self._limit(ENDINGS[Ending(self.world.ending)][1])
+
+    def _limit(self, cause: str, line: int = 0) -> LimitError:
+        place = self.scenario.path or self.scenario.name
+        return LimitError(f"{place}:{line}: {cause}" if line else f"{place}: {cause}")
 
     def _keep_checkpoint(self) -> None:
         started = time.perf_counter_ns()

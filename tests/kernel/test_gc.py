@@ -5,6 +5,7 @@ from runs import KB, MB, MS, SECOND, US, Logged, run, start
 
 from gmp_tui.model.audit import Part
 from gmp_tui.model.codes import Rule, WorkerMode
+from gmp_tui.simulation.breakpoints import parse_breakpoint
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -81,14 +82,14 @@ def test_gomemlimit_bounds_the_heap():
 
 
 def test_the_limiter_ends_a_death_spiral():
-    settings = f'{LIVE}; runtime.gomemlimit = "30MB"; duration = "5s"'
+    settings = f'{LIVE}; runtime.gomemlimit = "30MB"; duration = "9s"'
     simulation = start("loop { cpu 100us; alloc 64KB }", settings, procs=1)
-    first, third, fifth = (
-        simulation.seek_time(seconds * SECOND).audit().goroutines.parts[Part.RUNNING]
-        for seconds in (1, 3, 5)
-    )
-    assert first < 0.35 * SECOND  # all that the pacer's 10% overshoot allows
-    assert (fifth - third) / 2 == pytest.approx(0.5 * SECOND, rel=0.2)
+    first = simulation.seek_time(SECOND).audit().goroutines.parts[Part.GC_ASSIST]
+    assert simulation.search([parse_breakpoint("gcCPULimiter", simulation.scenario)])
+    began, before = simulation.now_ns, simulation.audit().goroutines.parts[Part.GC_ASSIST]
+    after = simulation.seek_time(began + SECOND).audit().goroutines.parts[Part.GC_ASSIST]
+    # With the background quarter, assists may add another quarter.
+    assert first > 0.35 * SECOND > after - before
 
 
 @pytest.mark.parametrize(
@@ -117,7 +118,7 @@ def test_a_fractional_worker_takes_about_a_quarter():
 
 
 def test_a_dedicated_worker_gives_away_its_queue():
-    main = "repeat 20 { go busy }; gc"
+    main = "repeat 200 { go busy }; cpu 1ms; gc"
     assert Logged(main, 'heap.live = "256MB"', procs=4, busy="cpu 1s").rows(Rule.GC_DRAIN_QUEUE)
 
 

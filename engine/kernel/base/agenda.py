@@ -41,7 +41,8 @@ def cancel(w: World, slot: int) -> None:
 
 
 def _precedes(alarm: Alarm, when: int, slot: int) -> bool:
-    return alarm.when < when or (alarm.when == when and alarm.slot < slot)
+    """Without branches, which the processor could only guess at."""
+    return (alarm.when < when) | ((alarm.when == when) & (alarm.slot < slot))
 
 
 def _put(w: World, place: int, slot: int, when: int) -> None:
@@ -61,10 +62,10 @@ def _settle(w: World, place: int, slot: int, when: int) -> None:
         place >>= 1
     while 2 * place <= w.alarms:
         below = 2 * place
+        if below < w.alarms:
+            left = w.agenda[below]
+            below += _precedes(w.agenda[below + 1], left.when, left.slot)
         child = w.agenda[below]
-        if below < w.alarms and _precedes(w.agenda[below + 1], child.when, child.slot):
-            below += 1
-            child = w.agenda[below]
         if not _precedes(child, when, slot):
             break
         _put(w, place, child.slot, child.when)

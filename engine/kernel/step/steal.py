@@ -54,14 +54,28 @@ def _search_on(w: World, mp: M) -> None:
             search.left = sched.gomaxprocs
             search.position = order % sched.gomaxprocs
             search.stride = sched.coprimes[order // sched.gomaxprocs % sched.ncoprimes]
-        search.left -= 1
-        search.position += search.stride
-        if search.position >= sched.gomaxprocs:
-            search.position -= sched.gomaxprocs
-        victim = w.ps[search.position + 1]
-        if victim.id != mp.p and _visit(w, mp, victim, search.round >= rounds):
+        victim = _next_victim(w, mp, search.round >= rounds)
+        if victim.id and _visit(w, mp, victim, search.round >= rounds):
             return
     mp.task = Task.SCHEDULE if search.ran_timer else Task.GIVE_UP
+
+
+def _next_victim(w: World, mp: M, is_last: bool) -> P:
+    """The next P of this round that has anything to take, or the nil P."""
+    search, count = mp.search, w.sched.gomaxprocs
+    left, position, stride = search.left, search.position, search.stride
+    victim = w.ps[0]
+    while left:
+        left -= 1
+        position += stride - count if position + stride >= count else stride
+        pp = w.ps[position + 1]
+        if pp.runq_size or (is_last and (pp.runnext or pp.next_timer <= w.now)):
+            if pp.id != mp.p:
+                victim = pp
+                break
+    w.owed += w.costs.steal_probe * (search.left - left)
+    search.left, search.position = left, position
+    return victim
 
 
 def _worth_a_round(w: World, is_last: bool) -> bool:
@@ -73,7 +87,6 @@ def _worth_a_round(w: World, is_last: bool) -> bool:
 
 def _visit(w: World, mp: M, victim: P, is_last: bool) -> bool:
     """Only the last round runs a victim's timers or takes its runnext."""
-    w.owed += w.costs.steal_probe
     if is_last and wake_time(w, victim) <= w.now:
         run_timers(w, mp, victim)
         pp = w.ps[mp.p]

@@ -1,0 +1,66 @@
+import pytest
+from runs import run, start
+
+from gmp_tui import LimitError
+from gmp_tui.simulation import endless, memory
+
+pytestmark = pytest.mark.usefixtures("compiled")
+
+FUNCTIONS = {"forever": "loop { cpu 1ms }", "finite": "repeat 50_000 { yield }; send c"}
+
+
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch):
+    monkeypatch.setattr(endless, "ENDLESS_AFTER", 1000)
+    monkeypatch.setattr(endless, "STUCK_AFTER", 1_000_000)
+
+
+@pytest.mark.parametrize(
+    ("main", "words"),
+    [
+        ("loop { }", "scenario:2: main is in a loop that never ends; set a `duration`"),
+        ("every 1ms { chance 5% { gc } }", "a loop that never ends"),
+        ("go forever; join", "main waits for `forever`, which never returns"),
+        ("go forever; select { }", "main waits in an empty select"),
+        ("go forever; recv c", "main has been blocked"),
+    ],
+)
+def test_a_run_that_cannot_end_says_so_unless_it_has_a_duration(main, words):
+    with pytest.raises(LimitError, match=words):
+        run(main, "chan.c = 0", **FUNCTIONS)
+    assert run(main, 'chan.c = 0; duration = "2s"', **FUNCTIONS).outcome == "stopped"
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        "go finite; loop { select { recv c { return } after 1ms { } } }",
+        "go finite; loop { select { recv c { return } } }",
+        "go forever; go finite; recv c",
+        "go forever; sleep 10m",
+        "loop { yield; chance 0.001% { return } }",
+    ],
+)
+def test_a_run_that_can_end_is_left_to(main):
+    assert run(main, "chan.c = 0", **FUNCTIONS).outcome == "ok"
+
+
+def test_running_out_of_memory_is_a_message_and_the_run_stays_usable(monkeypatch):
+    def small_only(size):
+        if size > 8 << 20:
+            raise MemoryError
+        return new_block(size)
+
+    new_block = memory._new_block
+    monkeypatch.setattr(memory, "_new_block", small_only)
+    simulation = start("go bomb; join", bomb="go bomb; go bomb; join")
+    with pytest.raises(LimitError, match="memory ran out"):
+        simulation.run()
+    assert simulation.seek(10).frame().step == 10
+
+
+def test_memory_does_not_grow_with_simulated_time():
+    load = 'load = [{ func = "handler", rate = 2000 }]'
+    simulation = start("sleep 1h", load, handler="measure s { net 1ms; alloc 9KB; lockthread }")
+    early = simulation.seek_time(2 * 10**9).snapshot().size
+    assert simulation.seek_time(40 * 10**9).snapshot().size < 1.01 * early
