@@ -5,7 +5,6 @@ from runs import KB, MB, MS, SECOND, US, Logged, run, start
 
 from gmp_tui.model.audit import Part
 from gmp_tui.model.codes import Rule, WorkerMode
-from gmp_tui.simulation.breakpoints import parse_breakpoint
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -81,15 +80,17 @@ def test_gomemlimit_bounds_the_heap():
     assert 80 * MB < result.heap_peak_bytes < 100 * MB
 
 
-def test_the_limiter_ends_a_death_spiral():
-    settings = f'{LIVE}; runtime.gomemlimit = "30MB"; duration = "9s"'
-    simulation = start("loop { cpu 100us; alloc 64KB }", settings, procs=1)
-    first = simulation.seek_time(SECOND).audit().goroutines.parts[Part.GC_ASSIST]
-    assert simulation.search([parse_breakpoint("gcCPULimiter", simulation.scenario)])
-    began, before = simulation.now_ns, simulation.audit().goroutines.parts[Part.GC_ASSIST]
-    after = simulation.seek_time(began + SECOND).audit().goroutines.parts[Part.GC_ASSIST]
-    # With the background quarter, assists may add another quarter.
-    assert first > 0.35 * SECOND > after - before
+def test_the_limiter_stops_assists_once_gc_has_had_too_much_for_too_long():
+    settings = f'{LIVE}; runtime.gomemlimit = "30MB"; duration = "4s"'
+    log = Logged("loop { cpu 100us; alloc 64KB }", settings, procs=1)
+    assert SECOND < log.first(Rule.GC_LIMITER)["time"] < 3 * SECOND
+    limiting, spared = False, 0
+    for row in log.rows(Rule.GC_LIMITER, Rule.GC_ASSIST, Rule.ALLOC):
+        if row["rule"] == Rule.GC_LIMITER:
+            limiting = bool(row["a"])
+        assert not (limiting and row["rule"] == Rule.GC_ASSIST)
+        spared += limiting
+    assert spared > 1000
 
 
 @pytest.mark.parametrize(
