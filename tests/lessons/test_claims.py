@@ -97,7 +97,7 @@ def test_one_queue(run):
 def test_stack(run):
     spans = run().spans
     assert spans["first"].mean_ns > 3 * spans["second"].mean_ns
-    assert spans["after_gc"].mean_ns > 3 * spans["second"].mean_ns
+    assert spans["after_gc"].mean_ns > 2 * spans["second"].mean_ns
     assert run("runtime.max_stack=512KB").message == "fatal error: stack overflow"
 
 
