@@ -1,0 +1,48 @@
+"""The real command, with and without a terminal."""
+
+import os
+import pty
+import select
+import subprocess
+import sys
+import termios
+from pathlib import Path
+
+from tui.driver import HUNG_S, LAB
+
+from gmp_tui.tui.cli import main
+
+
+def test_without_a_terminal_it_points_to_run(capsys):
+    assert main([str(LAB)]) == 2
+    assert "gmp-tui run" in capsys.readouterr().err
+
+
+def read_until(descriptor, text):
+    seen = b""
+    while text not in seen:
+        assert select.select([descriptor], [], [], HUNG_S)[0], seen
+        seen += os.read(descriptor, 1 << 16)
+    return seen
+
+
+def test_it_draws_before_it_has_compiled_and_ctrl_c_restores_the_terminal(tmp_path):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    before = termios.tcgetattr(theirs)
+    command = [Path(sys.executable).with_name("gmp-tui"), LAB, "--ascii", "--no-mouse"]
+    environment = {**os.environ, "COLUMNS": "80", "LINES": "24", "XDG_CACHE_HOME": str(tmp_path)}
+    app = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
+    try:
+        screen = read_until(ours, b"quit")
+        assert screen.isascii()
+        assert b"PAUSED" in screen
+        assert b"compiling" in screen
+        os.write(ours, b"\x03")
+        read_until(ours, b"\x1b[?1049l")  # leaves the alternate screen
+        assert app.wait(HUNG_S) == 0
+        assert termios.tcgetattr(theirs) == before
+    finally:
+        app.terminate()
+        os.close(ours)
+        os.close(theirs)
