@@ -8,6 +8,8 @@ from gmp_tui.traces.ordering.codes import Wire
 from gmp_tui.traces.reader import parse
 
 FOLDER = Path(__file__).with_name("recorded")
+NAMES = sorted(path.name.removesuffix(".trace.gz") for path in FOLDER.glob("*.trace.gz"))
+MAIN_RUNS = [(1, Wire.PROC_STATUS, 0, 1), (2, Wire.GO_STATUS, 1, 7, 2)]
 NO_THREAD = 2**64 - 1
 
 

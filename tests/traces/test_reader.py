@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from traces.samples import FOLDER, batch, data, recorded, saved, varints, written
+from traces.samples import MAIN_RUNS, NAMES, batch, data, recorded, saved, varints, written
 
 from gmp_tui.native import kernel
 from gmp_tui.native.cache import TRACE_READER
@@ -18,9 +18,7 @@ from gmp_tui.traces.ordering.codes import What, Wire
 from gmp_tui.traces.reader import parse, read
 from gmp_tui.traces.totals import totals
 
-NAMES = sorted(path.name.removesuffix(".trace.gz") for path in FOLDER.glob("*.trace.gz"))
 MIXED = ["mixed-1.22", "mixed-1.25", "mixed-1.26"]
-MAIN_RUNS = [(1, Wire.PROC_STATUS, 0, 1), (2, Wire.GO_STATUS, 1, 7, 2)]
 
 
 def go_totals(listing):

@@ -3,10 +3,13 @@
 import argparse
 import gc
 import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from gmp_tui.scenario.errors import ScenarioError
+from gmp_tui.traces.formats import Format, format_of
 from gmp_tui.tui.cli.options import add_scenario_arguments, scenario_from
+from gmp_tui.tui.cli.recorded import read_trace, refuse_settings
 
 if TYPE_CHECKING:
     from gmp_tui.model.scenario import Scenario
@@ -30,42 +33,69 @@ def add_display_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    if args.file and format_of(args.file) is not Format.SCENARIO:
+        refuse_settings(args)
+    if args.file and format_of(args.file) is Format.SCHEDTRACE:
+        return _chart(args)
+    if args.file and format_of(args.file) is Format.TRACE:
+        from gmp_tui.traces.recorded import recorded
+
+        return play(args, recorded(read_trace(args.file)))
     return play(args, scenario_from(args) if args.file else None)
+
+
+def _need_terminal() -> None:
+    # Textual draws on standard error.
+    if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
+        raise ScenarioError("the app needs a terminal; `gmp-tui run FILE` prints a run's result")
+
+
+def _chart(args: argparse.Namespace) -> int:
+    from gmp_tui.traces.schedtrace import read_log
+    from gmp_tui.tui.log_app import LogApp
+
+    app = LogApp(read_log(args.file), theme=args.theme, ascii_only=args.ascii)
+    _need_terminal()
+    app.run(mouse=not args.no_mouse)
+    return app.return_code or 0
 
 
 def play(
     args: argparse.Namespace, scenario: "Scenario | None", rival: "Scenario | None" = None
 ) -> int:
-    # Textual draws on standard error.
-    if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
-        raise ScenarioError("the app needs a terminal; `gmp-tui run FILE` prints a run's result")
-
+    _need_terminal()
     gc.disable()  # importing makes many objects and no garbage
     import uvloop
 
     from gmp_tui.native import kernel
     from gmp_tui.scenario.load import load
+    from gmp_tui.traces.recorded import Recorded, recorded
     from gmp_tui.tui.app import GmpApp
 
     sys.setswitchinterval(_THREAD_SWITCH_S)
 
     def read(path: str) -> "Scenario":
         """Settings that were given for one file are not forced on another."""
+        if format_of(path) is Format.TRACE:
+            from gmp_tui.traces import reader
+
+            return recorded(reader.read(path))
         if scenario is None:
             return scenario_from(args, path)
         return load(path, args.seed, scenario.overrides if path == scenario.path else None)
 
+    simulates = not isinstance(scenario, Recorded)
     app = GmpApp(
         scenario,
         read,
         rival=rival,
         theme=args.theme,
         ascii_only=args.ascii,
-        remark=lambda: "" if kernel.is_compiled() else _COMPILING,
+        remark=lambda: _COMPILING if simulates and not kernel.is_compiled() else "",
     )
     gc.freeze()  # or each full collection would walk every module, and drop a frame
     gc.enable()
-    with kernel.compiling():
+    with kernel.compiling() if simulates else nullcontext():
         refusal = app.run(mouse=not args.no_mouse, loop=uvloop.new_event_loop())
     if refusal:
         raise refusal

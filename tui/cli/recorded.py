@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _BYTES_A_TICK = 1 << 20
 _LISTED_FUNCTIONS = 8
+_LOG_HEIGHT = 30
 
 
 def refuse_settings(args: argparse.Namespace) -> None:
@@ -69,6 +71,21 @@ def print_trace(args: argparse.Namespace) -> None:
     ]
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     print("\n\n".join("\n".join(map(printable, lines)) for lines in sections))
+
+
+def print_log(args: argparse.Namespace) -> None:
+    from gmp_tui.traces.schedtrace import read_log
+    from gmp_tui.tui.draw.schedtrace import log_charts
+    from gmp_tui.tui.draw.text import Size, plain
+
+    refuse_settings(args)
+    log = read_log(args.file)
+    if args.json:
+        print(json.dumps({"time_ns": log.times_ns, **log.values}))
+        return
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    size = Size(shutil.get_terminal_size().columns, _LOG_HEIGHT)
+    print("\n".join(plain(row).rstrip() for row in log_charts(log, size)))
 
 
 def _figures(found: "Totals") -> Iterator[tuple[str, str]]:

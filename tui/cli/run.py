@@ -7,7 +7,7 @@ import sys
 from gmp_tui.traces.formats import Format, format_of
 from gmp_tui.tui.cli import INTERRUPTED
 from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, scenario_from
-from gmp_tui.tui.cli.recorded import print_trace
+from gmp_tui.tui.cli.recorded import print_log, print_trace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,8 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    if format_of(args.file) is Format.TRACE:
-        print_trace(args)
+    if show := {Format.TRACE: print_trace, Format.SCHEDTRACE: print_log}.get(format_of(args.file)):
+        show(args)
         return 0
 
     from gmp_tui import Simulation

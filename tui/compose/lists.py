@@ -23,8 +23,9 @@ def threads(slot: Slot) -> Content:
 
 
 def sync(slot: Slot) -> Content:
-    subjects = slot.run.named_subjects()
-    lines = [details.summary(one, slot.run.summary(one)) for one in subjects]
+    run = slot.session.changeable()
+    subjects = run.named_subjects()
+    lines = [details.summary(one, run.summary(one)) for one in subjects]
     return slot.scrolled("Channels and locks", lines, "This scenario has no channel and no lock.")
 
 
@@ -38,7 +39,7 @@ def source(slot: Slot) -> Content:
 
 def output(slot: Slot) -> Content:
     frame = slot.frame
-    page = slot.run.output(slot.scroll, slot.size.height)
+    page = slot.session.changeable().output(slot.scroll, slot.size.height)
     numbered = enumerate(page.rows, page.first + 1)
     lines = [[dim(f"{number:>7,}  "), Span(text)] for number, text in numbered]
     lines = lines or [[dim("The program has printed nothing yet.")]]

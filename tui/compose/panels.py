@@ -10,8 +10,8 @@ from gmp_tui.tui.compose.slot import Slot
 from gmp_tui.tui.draw import runtime
 from gmp_tui.tui.draw.boxes import Content
 from gmp_tui.tui.draw.text import Size
-from gmp_tui.tui.state.run import Run
 from gmp_tui.tui.state.session import Session
+from gmp_tui.tui.state.trace_run import AnyRun
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Panel:
     digit: int | None = None
     of_rival: bool = False
 
-    def run(self, session: Session) -> Run:
+    def run(self, session: Session) -> AnyRun:
         return session.rival.run if self.of_rival and session.rival else session.run
 
 

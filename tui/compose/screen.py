@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gmp_tui.model.details import Kind, Subject
-from gmp_tui.tui.compose import layout
+from gmp_tui.tui.compose import layout, recorded
 from gmp_tui.tui.compose.panels import LOGS, PANELS
 from gmp_tui.tui.compose.picture import MARGIN, Picture, Region
 from gmp_tui.tui.compose.slot import Slot
@@ -12,6 +12,7 @@ from gmp_tui.tui.draw import bars, runtime
 from gmp_tui.tui.draw.boxes import FOCUSED, JOINED, ROUND, Content, box
 from gmp_tui.tui.draw.text import Line, Role, Size, Span, beside, block, dim, fit, line, paragraph
 from gmp_tui.tui.state.session import Session
+from gmp_tui.tui.state.trace_run import TraceRun
 from gmp_tui.tui.state.view import COMPARISON, OVERVIEW, TABS, View
 
 _MOST_CONDITION_LINES = 2
@@ -82,7 +83,8 @@ def _panel(
     outer = Size(size.width, size.height + open_below)
     panel = PANELS[name]
     inner = Size(outer.width - 2 * MARGIN, outer.height - 2)
-    content = panel.content(Slot(session, panel.run(session), view, name, inner))
+    own = recorded.FILLERS.get(name) if isinstance(session.run, TraceRun) else None
+    content = (own or panel.content)(Slot(session, panel.run(session), view, name, inner))
     view.scrolls[name] = content.scroll
     if content.framed:
         return block(content.lines, size), content

@@ -7,8 +7,8 @@ from gmp_tui.model.timeline import Window
 from gmp_tui.tui.draw import timeline as draw_timeline
 from gmp_tui.tui.draw.boxes import Content, scrolled
 from gmp_tui.tui.draw.text import Line, Role, Size, paragraph
-from gmp_tui.tui.state.run import Run
 from gmp_tui.tui.state.session import Session
+from gmp_tui.tui.state.trace_run import AnyRun
 from gmp_tui.tui.state.view import View
 
 
@@ -17,7 +17,7 @@ class Slot:
     """A panel's place on the screen, and everything that it may look at."""
 
     session: Session
-    run: Run  # the session's own, or the one that it is compared with
+    run: AnyRun  # the session's own, or the one that it is compared with
     view: View
     name: str
     size: Size  # inside the borders

@@ -14,6 +14,7 @@ from gmp_tui.tui.control.navigation import Desk
 from gmp_tui.tui.draw.bars import Hint, footer
 from gmp_tui.tui.draw.text import Line
 from gmp_tui.tui.state.session import Session
+from gmp_tui.tui.state.trace_run import TraceRun
 from gmp_tui.tui.state.view import OVERVIEW, View
 
 _TIME_PAGES = ("timeline", "heat", "charts")
@@ -28,11 +29,11 @@ _FIRST = (_hint("play", "play"), _hint("step", "back", "step"), _hint("commands"
 _DISTURB = (_hint("go", "go"), _hint("syscall", "syscall"), _hint("GC", "stw"))
 _SELECTED = (_hint("inspect", "inspect"), _hint("its events", "previous", "next"))
 _AXIS = (_hint("zoom", "zoom-out", "zoom-in"), _hint("pan", "pan-left", "pan-right"))
+_CHANGE = (_hint("inject", "form"), _hint("undo", "undo"))
 _LAST = (
     _hint("views", "view-next"),
     _hint("speed", "slower", "faster"),
-    _hint("inject", "form"),
-    _hint("undo", "undo"),
+    *_CHANGE,
     _hint("filter", "find"),
     _hint("break", "break"),
     _hint("continue", "continue"),
@@ -80,7 +81,7 @@ class Debugger:
         run, interrupted = PANELS[name].run(self.session), self.session.interrupted
         if name == "spent":
             return run.examine(self.view.selected_goid, interrupted)
-        if region.window is None or name == "heat":
+        if region.window is None or name == "heat" or isinstance(run, TraceRun):
             return False
         needs_samples = name == "charts" or self.view.lanes is Kind.CORE
         until_ns = run.simulation.horizon_ns if needs_samples else run.logged_from_ns - 1
@@ -109,4 +110,7 @@ class Debugger:
             hints.append(_hint("lanes", "lanes"))
         if view.page == OVERVIEW:
             hints += _DISTURB
-        return footer([*hints, *_LAST], _ALWAYS, view.size.width)
+        hints += _LAST
+        if isinstance(self.session.run, TraceRun):
+            hints = [hint for hint in hints if hint not in (*_DISTURB, *_CHANGE)]
+        return footer(hints, _ALWAYS, view.size.width)

@@ -89,7 +89,9 @@ def compare(desk: Desk, text: str) -> None:
         session.rival = None
         return
     if text:
-        session.rival = Rival(variant(session.scenario, assignments(text, "runtime.gogc=200")))
+        session.rival = Rival(
+            variant(session.changeable().simulation.scenario, assignments(text, "runtime.gogc=200"))
+        )
     elif not session.rival:
         raise BadValue("say what to change, as in `compare runtime.gomaxprocs=2`")
     show(desk, COMPARISON)

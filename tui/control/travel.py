@@ -1,6 +1,5 @@
 """Commands that move through time."""
 
-from gmp_tui.model.audit import LABELS
 from gmp_tui.model.details import Kind, Subject
 from gmp_tui.scenario.errors import BadValue, quote, suggest
 from gmp_tui.scenario.units import format_duration, parse_count, parse_duration
@@ -82,7 +81,7 @@ def slowest(desk: Desk, span: str) -> None:
     if sample.wait is None:
         session.say(f"{took} from here, and never waited.")
     else:
-        wait = f"{format_duration(sample.wait_ns)}, {LABELS[sample.wait]}"
+        wait = f"{format_duration(sample.wait_ns)}, {session.run.labels[sample.wait]}"
         session.say(f"{took}. Its longest wait begins here: {wait}.")
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gmp_tui.model.frame import Frame
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.scenario.units import format_duration
+from gmp_tui.traces.recorded import Recorded
 from gmp_tui.tui.draw.text import (
     Line,
     Role,
@@ -22,7 +23,13 @@ from gmp_tui.tui.draw.text import (
 )
 from gmp_tui.tui.draw.words import instant
 
-_ENDINGS = {"ok": "FINISHED", "stopped": "FINISHED", "deadlock": "DEADLOCK", "panic": "PANIC"}
+_ENDINGS = {
+    "ok": "FINISHED",
+    "stopped": "FINISHED",
+    "deadlock": "DEADLOCK",
+    "panic": "PANIC",
+    "recorded": "FINISHED",
+}
 _NOTICE_LINES = 4
 
 
@@ -60,6 +67,8 @@ def header(frame: Frame, scenario: Scenario, transport: Transport, width: int) -
     badge = _badge(frame, transport)
     program, title = [Span("gmp-tui", Role.ACCENT)], [Span(scenario.name, Role.STRONG)]
     go, seed = line(f"Go {scenario.runtime.go}"), line(f"seed {scenario.seed}")
+    if isinstance(scenario, Recorded):
+        seed = line("recorded, cut short" if scenario.trace.truncated else "recorded")
     procs = line(f"GOMAXPROCS {frame.gomaxprocs}")
     full = line(
         badge,

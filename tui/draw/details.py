@@ -66,7 +66,13 @@ def inspector(details: Details, step: int, breaks: Collection[int], width: int) 
 
 
 def goroutines(rows: Sequence[GoroutineRow]) -> list[Line]:
-    widths = (11, 18, 6, 22)
+    longest = max((len(row.func) for row in rows), default=0)
+    widths = (
+        11,
+        max(18, min(longest + 2, 38)),
+        6,
+        max([22, *(len(row.state) + 2 for row in rows)]),
+    )
     return [
         columns(widths, *map(dim, ("G", "function", "line", "state", "where"))),
         *(

@@ -19,6 +19,7 @@ _KIND_ROLES = {
 }
 _ASIDES = ("wake", "thread", "migrate", "spin", "timer")
 _OUTCOMES = {
+    "recorded": "The recording ends here.",
     "ok": "main returned, so the program is over.",
     "stopped": "The scenario's duration is over.",
     "deadlock": "Deadlock.",

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from gmp_tui.simulation.breakpoints import Breakpoint
 from gmp_tui.simulation.simulation import Simulation
+from gmp_tui.traces.replay.replay import Replay
 
 Journey = Generator[None, None, str]
 Cancelled = Callable[[], bool]
@@ -46,7 +47,7 @@ class Pace:
 
 @dataclass(frozen=True)
 class Traveller:
-    simulation: Simulation
+    simulation: Simulation | Replay
     interrupted: Cancelled  # a key is waiting
 
     def play(self, until_ns: int | None, breakpoints: Sequence[Breakpoint]) -> Breakpoint | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from gmp_tui.model.scenario import Injection, Scenario
 from gmp_tui.tui.state.journeys import END
 from gmp_tui.tui.state.run import Run
+from gmp_tui.tui.state.trace_run import AnyRun
 
 
 class Rival:
@@ -15,13 +16,13 @@ class Rival:
         self._injections: tuple[Injection, ...] = ()
         self._reached_ns: int | None = 0
 
-    def is_level_with(self, leader: Run) -> bool:
+    def is_level_with(self, leader: AnyRun) -> bool:
         return (self._reached_ns, self._injections) == (
             _target_ns(leader),
             leader.simulation.injections,
         )
 
-    def catch_up(self, leader: Run, cancelled: Callable[[], bool]) -> None:
+    def catch_up(self, leader: AnyRun, cancelled: Callable[[], bool]) -> None:
         """It gets the leader's injections too, and goes to its own end when the leader ends."""
         if self.is_level_with(leader):
             return
@@ -38,5 +39,5 @@ class Rival:
             self._reached_ns = target_ns
 
 
-def _target_ns(leader: Run) -> int:
+def _target_ns(leader: AnyRun) -> int:
     return END if leader.simulation.finished else leader.simulation.now_ns

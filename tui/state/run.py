@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gmp_tui.analysis import lanes
 from gmp_tui.analysis.recorder import Recorder
-from gmp_tui.model.audit import Audit
+from gmp_tui.model.audit import LABELS, Audit
 from gmp_tui.model.details import Details, GoroutineRow, Kind, Page, Subject
 from gmp_tui.model.frame import Event, Frame, MView
 from gmp_tui.model.scenario import Scenario
@@ -28,6 +28,8 @@ class Report(NamedTuple):
 
 
 class Run:
+    labels = LABELS
+
     def __init__(self, scenario: Scenario) -> None:
         self.simulation = Simulation(scenario)
         self.recorder = Recorder()

@@ -13,12 +13,15 @@ from gmp_tui.scenario.errors import BadValue, ScenarioError, quote
 from gmp_tui.scenario.save import dumps, save
 from gmp_tui.simulation.breakpoints import Breakpoint
 from gmp_tui.simulation.simulation import Simulation
+from gmp_tui.traces.recorded import CANNOT_CHANGE, Recorded
+from gmp_tui.traces.replay.replay import Replay
 from gmp_tui.tui.draw.bars import Notice
 from gmp_tui.tui.state import scales
 from gmp_tui.tui.state.journeys import END, PLAY_SLICE_S, Journey, Pace, Traveller, slice_of
 from gmp_tui.tui.state.lesson import Guide, Narration
 from gmp_tui.tui.state.rival import Rival
 from gmp_tui.tui.state.run import Run
+from gmp_tui.tui.state.trace_run import AnyRun, TraceRun
 
 PLAYING = "playing"
 _NOTICE_S = 5  # how long a notice stays during play; while paused it stays until a key
@@ -42,10 +45,10 @@ class Session:
     ) -> None:
         """`read` loads a path with the command line's settings; `interrupted`: a key is waiting."""
         self._read, self._now_s, self.interrupted = read, now_s, interrupted
-        self.run = Run(scenario)
+        self.run = _run_of(scenario)
         self.guide = Guide(scenario)
         self.rival: Rival | None = None
-        self._replaced: tuple[Run, Guide] | None = None  # if opening a file dropped injections
+        self._replaced: tuple[AnyRun, Guide] | None = None  # if opening a file dropped injections
         self._motion: Motion | None = None
         self.speed_ns: int | None = _opening_speed(scenario)
         self.breakpoints: tuple[Breakpoint, ...] = ()
@@ -53,7 +56,7 @@ class Session:
         self._noticed_s = 0.0
 
     @property
-    def simulation(self) -> Simulation:
+    def simulation(self) -> Simulation | Replay:
         return self.run.simulation
 
     @property
@@ -81,6 +84,11 @@ class Session:
     @property
     def _rival_lags(self) -> bool:
         return bool(self.rival and not self.rival.is_level_with(self.run))
+
+    def changeable(self) -> Run:
+        if isinstance(self.run, TraceRun):
+            raise BadValue(CANNOT_CHANGE)
+        return self.run
 
     def say(self, text: str, is_error: bool = False) -> None:
         self.notice, self._noticed_s = Notice(text, is_error), self._now_s()
@@ -236,10 +244,10 @@ class Session:
         until: str = "",
     ) -> None:
         """While paused, go on to the injected goroutine's event of the kind `until`."""
-        simulation = self.simulation
+        simulation = self.changeable().simulation
         step, dropped = simulation.position, simulation.horizon - simulation.position
         simulation.inject(statements, p, changes, copies)
-        self.run.forget_after(step)
+        self.changeable().forget_after(step)
         event = next(event for event in reversed(self.frame.events) if event.kind == "inject")
         news = f"This is a new future; the old one's {count(dropped, 'step')} went. " * bool(
             dropped
@@ -253,8 +261,8 @@ class Session:
 
     def undo(self) -> None:
         self.pause()
-        if self.simulation.undo():
-            self.run.forget_after(self.simulation.position)
+        if self.changeable().simulation.undo():
+            self.changeable().forget_after(self.simulation.position)
             self.say("Took back the last injection, and went to the step before it.")
         elif self._replaced:
             (self.run, self.guide), self._replaced = self._replaced, None
@@ -265,7 +273,7 @@ class Session:
 
     def save(self, path: str, overwrite: bool) -> None:
         path = path or f"{self.scenario.name}-session.toml"
-        injections = self.simulation.injections
+        injections = self.changeable().simulation.injections
         if not overwrite and os.path.isfile(os.path.expanduser(path)):
             raise BadValue(
                 f"{path} exists; `:save! {path}` replaces it, `:save NAME` makes another"
@@ -276,7 +284,7 @@ class Session:
     def open(self, path: str) -> None:
         """A mistake in the file changes nothing."""
         scenario = self._read(path)
-        run, guide = Run(scenario), Guide(scenario)
+        run, guide = _run_of(scenario), Guide(scenario)
         if scenario.path != self.scenario.path:
             self.speed_ns, self.breakpoints = _opening_speed(scenario), ()
         dropped = len(self.simulation.injections)
@@ -295,6 +303,12 @@ class Session:
                 continue  # its line has been edited away
 
 
+def _run_of(scenario: Scenario) -> AnyRun:
+    return TraceRun(scenario) if isinstance(scenario, Recorded) else Run(scenario)
+
+
 def _opening_speed(scenario: Scenario) -> int:
+    if isinstance(scenario, Recorded):
+        return scales.at_least(scales.SPEEDS, scenario.trace.elapsed_ns / _OPENING_S)
     opening_ns = Simulation(scenario).step(_OPENING_STEPS).now_ns
     return scales.at_least(scales.SPEEDS, opening_ns / _OPENING_S)

@@ -1,0 +1,170 @@
+"""Writes a group's function: rounds of `go` and `join`, for a few classes of its members."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from gmp_tui.traces.fit.groups import Group, weight
+from gmp_tui.traces.fit.lives import Life, Step, Stop
+from gmp_tui.traces.fit.work import ENOUGH_DRAWS, Lines, Style, Work, block, percent, repeated
+
+_MOST_CLASSES = 8
+_QUANTILES = (0, 0.15, 0.4, 0.6, 0.8, 0.93, 0.98, 1)
+_ALIKE = 1.15  # classes within this ratio are one
+
+
+@dataclass
+class _Stage:
+    """Rounds that mostly start the same function, added up."""
+
+    before: Work
+    between: Work  # one `go` and the next
+    after: Work  # until the join
+    rounds: int = 0
+    children: Counter[Group] = field(default_factory=Counter)
+
+
+def slots(group: Group) -> str:
+    return f"{group.name}_slots"
+
+
+def start(group: Group) -> Lines:
+    return [f"send {slots(group)}; go {group.name}" if group.limit else f"go {group.name}"]
+
+
+class Writer:
+    def __init__(self, groups: list[Group], style: Style) -> None:
+        self._style = style
+        self._group_of: Mapping[Life | None, Group] = {
+            life: group for group in groups if group.depth for life in group.members
+        }
+
+    def body(self, group: Group, at_random: bool = False) -> Lines:
+        """Members differ by `$i`, which keeps the total exact, or by chance if they are many."""
+        weights = np.array([weight(life) for life in group.members], float)
+        has_children = any(step.stop is Stop.SPAWN for step in group.steps)
+        if group.is_pool and not at_random:
+            lines = self.average(group, group.members, 0)
+        elif at_random or (
+            len(weights) > 200
+            and not has_children
+            and weights.std() < 0.02 * weights.sum() / len(weights) ** 0.5
+        ):
+            lines = self._by_chance(group, weights)
+        else:
+            lines = self._by_index(group, weights)
+        return [*lines, f"recv {slots(group)}"] if group.limit else lines
+
+    def _by_index(self, group: Group, weights: np.ndarray) -> Lines:
+        return _branches(
+            [
+                (f"if $i < {last}", self.average(group, group.members[first:last], first))
+                for first, last in pairwise(_cuts(weights))
+            ]
+        )
+
+    def _by_chance(self, group: Group, weights: np.ndarray) -> Lines:
+        if self._style.peer_waits:
+            weights = np.array([life.finish - life.first_run for life in group.members], float)
+        order = weights.argsort(kind="stable")
+        classes: list[np.ndarray] = []
+        for low, high in pairwise(sorted({round(share * len(order)) for share in _QUANTILES})):
+            part = order[low:high]
+            if classes and weights[part].mean() < _ALIKE * weights[classes[-1]].mean():
+                part = np.append(classes.pop(), part)
+            classes.append(part)
+        left, branches = len(order), []
+        for part in classes:
+            members = [group.members[index] for index in part]
+            branches.append((f"chance {percent(len(part) / left)}", self.average(group, members)))
+            left -= len(part)
+        return _branches(branches)
+
+    def average(self, group: Group, members: list[Life], first: int | None = None) -> Lines:
+        """What each of them does. `first` is the first one's `$i`, if they are in that order."""
+        stages: dict[Group | None, _Stage] = {}
+        for life in members:
+            steps: list[Step] = []
+            for step in life.steps:
+                steps.append(step)
+                if step.stop in (Stop.JOIN, Stop.END):
+                    self._add_round(stages, group, steps)
+                    steps = []
+        last = stages.pop(None, None)
+        lines = [line for stage in stages.values() for line in _rounds(stage, len(members), first)]
+        return lines + (last.before.statements(len(members)) if last else [])
+
+    def _add_round(
+        self, stages: dict[Group | None, _Stage], group: Group, steps: list[Step]
+    ) -> None:
+        spawns = {
+            index: self._group_of[step.other]
+            for index, step in enumerate(steps)
+            if step.stop is Stop.SPAWN and step.other in self._group_of
+        }
+        children = Counter(spawns.values())
+        key = children.most_common(1)[0][0] if children else None
+        if key not in stages:
+            stages[key] = _Stage(*(Work(self._style, group) for _ in range(3)))  # type: ignore[arg-type]
+        stage = stages[key]
+        stage.rounds += 1
+        stage.children += children
+        first, last = min(spawns, default=len(steps)), max(spawns, default=0)
+        for index, step in enumerate(steps):
+            work = (
+                stage.before if index <= first else stage.after if index > last else stage.between
+            )
+            work.add(step)
+
+
+def _rounds(stage: _Stage, members: int, first: int | None) -> Lines:
+    times = max(1, round(stage.rounds / members))
+    runs = members * times
+    lines, extra = stage.before.statements(runs), []
+    for rank, (child, total) in enumerate(stage.children.most_common()):
+        each, rest = divmod(total, runs)
+        between = [] if rank else stage.between.statements(runs * max(each, 1))
+        lines += repeated(each, between + start(child)) if each else between
+        if rest and (first is None or (times > 1 and rest >= ENOUGH_DRAWS)):
+            lines += block(f"chance {percent(rest / runs)}", start(child))
+        elif rest and first is not None:
+            extra += repeated(rest // members, start(child))
+            extra += block(f"if $i < {first + rest % members}", start(child) * bool(rest % members))
+    if times == 1:
+        return [*lines, *extra, *stage.after.statements(runs), "join"]
+    lines = repeated(times, [*lines, *stage.after.statements(runs), "join"])
+    return [*lines, *extra, "join"] if extra else lines
+
+
+def _branches(branches: list[tuple[str, Lines]]) -> Lines:
+    """The last one needs no condition."""
+    if len(branches) == 1:
+        return branches[0][1]
+    lines = []
+    for index, (condition, body) in enumerate(branches):
+        head = "" if index == len(branches) - 1 else f"{condition} "
+        lines += [f"{'} else ' * bool(index)}{head}{{", *(f"  {line}" for line in body)]
+    return [*lines, "}"]
+
+
+def _cuts(weights: np.ndarray) -> list[int]:
+    """Split the members into runs of like weight, for as long as a split explains much."""
+    cuts, sums = [0, len(weights)], np.append(0, weights.cumsum())
+    worthwhile = (weights**2).sum() / 100
+    while len(cuts) <= _MOST_CLASSES:
+        best = (worthwhile, 0)
+        for low, high in pairwise(cuts):
+            at = np.arange(low + 1, high)
+            left, right = sums[at] - sums[low], sums[high] - sums[at]
+            gains = (
+                left**2 / (at - low) + right**2 / (high - at) - (left + right) ** 2 / (high - low)
+            )
+            if len(at) and gains.max() > best[0]:
+                best = (gains.max(), int(at[gains.argmax()]))
+        if not best[1]:
+            break
+        cuts = sorted([*cuts, best[1]])
+    return cuts

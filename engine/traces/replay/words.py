@@ -1,0 +1,181 @@
+"""Says in plain English what a row of a trace records, and no more than that."""
+
+import os
+from typing import NamedTuple
+
+from gmp_tui.model.frame import Event
+from gmp_tui.scenario.units import format_duration
+from gmp_tui.traces.ordering.codes import State, What
+from gmp_tui.traces.tables import Call
+from gmp_tui.traces.trace import TRANSITIONS, Trace, own_call
+
+
+class Wording(NamedTuple):
+    kind: str
+    go_functions: str
+    text: str
+    why: str
+
+
+_FOUND = Wording(
+    "found",
+    "",
+    "{g} {func} was already {state}",
+    "{g} is older than the trace, which mentions it here for the first time.",
+)
+_CREATED = Wording("go", "newproc1", "{other} starts {g} {func}", "{other} created {g}.")
+_EXIT = Wording("exit", "goexit0", "{g} {func} ends", "{g} returned, after a last run of {took}.")
+_YIELD = Wording(
+    "yield",
+    "gosched_m",
+    "{g} yields {p}",
+    "{g} gave way of its own accord{place}, after running for {took}. It is runnable again.",
+)
+WORDINGS = {
+    **{What(state): _FOUND for state in State if state},
+    What.CREATE: _CREATED._replace(
+        why="{other} created {g}. Which queue it joined is not recorded."
+    ),
+    What.CREATE_BLOCKED: _CREATED._replace(why="{g} is a coroutine, and waits to be switched to."),
+    What.CREATE_SYSCALL: Wording(
+        "go", "needm", "{m} calls Go from C, as {g}", "A thread that C made borrows a goroutine."
+    ),
+    What.START: Wording(
+        "run",
+        "execute",
+        "{p} runs {g} {func}",
+        "{g} had been runnable for {took}. Whether it came from runnext, a queue or a steal is "
+        "not recorded.",
+    ),
+    What.EXIT: _EXIT,
+    What.EXIT_SYSCALL: Wording("exit", "dropm", "{g} returns to C", "Its thread is done with Go."),
+    What.STOP: Wording(
+        "preempt",
+        "gopreempt_m",
+        "{g} is preempted on {p}",
+        "{g} had run for {took}{place}. Whether its time slice was over or the collector asked is "
+        "not recorded.",
+    ),
+    What.BLOCK: Wording(
+        "block",
+        "gopark park_m",
+        "{g} blocks: {reason}",
+        "After running for {took}, {g} parks{place}, and frees {p}. The reason is: {reason}.",
+    ),
+    What.UNBLOCK: Wording(
+        "ready",
+        "ready",
+        "{other} wakes {g} {func}",
+        "{g} had waited for {took}, and is runnable now. It was woken by {other}{place}.",
+    ),
+    What.SYSCALL: Wording(
+        "syscall",
+        "entersyscall",
+        "{g} enters {call}",
+        "{g} calls {call}{place}. {m} keeps {p} until the call returns or the P is taken.",
+    ),
+    What.SYSCALL_END: Wording(
+        "syscall", "exitsyscall", "{g} returns, and still has {p}", "The call took {took}."
+    ),
+    What.SYSCALL_BLOCKED: Wording(
+        "syscall",
+        "exitsyscall",
+        "{g} returns, and has lost its P",
+        "The call took {took}. {g} needs a P before it can go on.",
+    ),
+    What.P_START: Wording(
+        "wake", "acquirep", "{m} takes {p}", "A thread needs a P to run Go code."
+    ),
+    What.P_STOP: Wording(
+        "idle",
+        "releasep",
+        "{m} gives up {p}",
+        "It found no work, is about to block, or the world is stopping.",
+    ),
+    What.P_TAKEN: Wording(
+        "handoff",
+        "retake",
+        "{p} is taken from {g}'s syscall",
+        "{m} took {p} from a thread that is in a syscall, so that it can be used or stopped.",
+    ),
+    What.PROCS: Wording(
+        "gomaxprocs",
+        "procresize",
+        "GOMAXPROCS is {value}",
+        "Go records it when the world restarts and in each generation, changed or not.",
+    ),
+    What.STW_BEGIN: Wording(
+        "stw", "stopTheWorldWithSema", "{g} stops the world: {text}", "Every P must stop{place}."
+    ),
+    What.STW_END: Wording(
+        "stw", "startTheWorldWithSema", "the world restarts", "The pause is over."
+    ),
+    What.GC_FOUND: Wording("gc", "", "a GC cycle is under way", "It began before the trace."),
+    What.GC_BEGIN: Wording("gc", "gcStart", "{g} starts a GC cycle", "{g} set it off{place}."),
+    What.GC_END: Wording("gc", "gcMarkTermination", "the GC cycle ends", "Marking is done."),
+    What.ASSIST_BEGIN: Wording(
+        "assist",
+        "gcAssistAlloc",
+        "{g} assists the collector",
+        "{g} allocates during marking{place}, and has to pay with marking work.",
+    ),
+    What.ASSIST_END: Wording("assist", "gcAssistAlloc", "{g} stops assisting", "It has paid."),
+    What.LABEL: Wording("gc", "gcBgMarkWorker", "{g} works as {text}", "A mark worker has {p}."),
+    What.TASK_BEGIN: Wording(
+        "task", "", "{g} begins task {value}: {text}", "trace.NewTask{place}."
+    ),
+    What.TASK_END: Wording("task", "", "{g} ends task {value}", "Task.End{place}."),
+    What.REGION_BEGIN: Wording("region", "", "{g} enters {text}", "A region begins{place}."),
+    What.REGION_END: Wording("region", "", "{g} leaves {text}", "A region ends{place}."),
+    What.LOG: Wording("log", "", "{g} logs {category}: {text}", "trace.Log{place}."),
+}
+EVERY_WORDING = (*WORDINGS.values(), _YIELD)
+_ABOUT_A_G = (What.CREATE, What.CREATE_BLOCKED, What.UNBLOCK)
+
+
+def wording(what: What, text: str) -> Wording:
+    return _YIELD if what is What.STOP and text != "preempted" else WORDINGS[what]
+
+
+def place(call: Call) -> str:
+    return f"{call.func} ({os.path.basename(call.file)}:{call.line})"
+
+
+def event(trace: Trace, row: int) -> Event:
+    time, value, g, ref, stack_number, m, p, kind = (int(column[row]) for column in trace.rows)
+    what, stack = What(kind), trace.stacks[stack_number]
+    text = "" if what in _ABOUT_A_G else trace.texts[ref]
+    words, call = wording(what, text), own_call(stack)
+    before, after = TRANSITIONS.get(what, (State.ABSENT, State.ABSENT))
+    facts = {
+        "g": f"G{trace.goids[g]}" if g else "a goroutine",
+        "other": f"G{trace.goids[ref]}" if what in _ABOUT_A_G and ref else "the runtime",
+        "func": trace.function(g),
+        "m": f"M{m - 1}",
+        "p": f"P{p}",
+        "state": after.name.lower(),
+        "took": format_duration(value),
+        "value": value,
+        "text": text,
+        "category": trace.texts[value] if what is What.LOG else "",
+        "reason": trace.wait_reason(row) if what is What.BLOCK else "",
+        "call": stack[0].func if stack else "a syscall",
+        "place": f" in {place(call)}" if call else "",
+    }
+    old, new = (state.name.lower() if state else "dead" for state in (before, after))
+    return Event(
+        step=row + 1,
+        time_ns=time,
+        kind=words.kind,
+        rule=what.name,
+        goid=int(trace.goids[g]) if g else None,
+        m=m - 1 if m else None,
+        p=p if p >= 0 else None,
+        core=None,
+        line=call.line if call else 0,
+        text=words.text.format_map(facts),
+        why=words.why.format_map(facts),
+        go_functions=tuple(words.go_functions.split()),
+        tried=(),
+        transition=("G", old, new) if before != after and words is not _FOUND else None,
+    )

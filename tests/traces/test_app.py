@@ -1,0 +1,140 @@
+import asyncio
+import random
+
+import pytest
+from traces.samples import MAIN_RUNS, NAMES, recorded, written
+from tui.driver import ManualClock, User, debugger, send
+
+from gmp_tui.model.details import Kind
+from gmp_tui.model.timeline import Mark, Window
+from gmp_tui.scenario.load import load
+from gmp_tui.traces import recorded as handover
+from gmp_tui.traces.ordering.codes import Wire
+from gmp_tui.traces.reader import parse
+from gmp_tui.traces.trace import TRANSITIONS
+from gmp_tui.tui.app import GmpApp
+from gmp_tui.tui.state.view import TABS
+
+
+def opened(name="mixed-1.22", size=(120, 36)):
+    return debugger(handover.recorded(recorded(name)), size)
+
+
+def test_keys_step_play_and_rewind_a_trace():
+    async def use():
+        clock = ManualClock()
+        app = GmpApp(handover.recorded(recorded("mixed-1.22")), load, clock=clock)
+        async with app.run_test(size=(120, 36)) as pilot:
+            user = User(pilot, clock)
+            await user.settle()
+            assert "recorded" in user.text and "seed" not in user.text
+            await user.press("right", "right", "right", "left")
+            assert user.frame.step == 2
+            await user.press("space")
+            await user.wait(0.4)
+            assert 0 < user.frame.time_ns < user.session.simulation.horizon_ns
+            await user.press("end")
+            assert "The recording ends here." in user.text
+            await user.press("home", "g")
+            assert user.frame.step == 0 and "gmp-tui import" in user.text
+
+    asyncio.run(use())
+
+
+@pytest.mark.parametrize("size", [(120, 36), (80, 24)])
+@pytest.mark.parametrize("name", NAMES)
+def test_every_view_draws_and_none_guesses(name, size):
+    made = opened(name, size)
+    views = [*TABS, *(f"focus {digit}" for digit in range(1, 10)), "lanes", "lanes", "lanes"]
+    views += ["inspect G1", "inspect P0", "inspect M0", "inspect core 0", "inspect G999999"]
+    for move in ("goto 0", "goto 150", "end"):
+        send(made, move)
+        for view in views:
+            text = send(made, view)
+            assert not (made.session.notice and made.session.notice.is_error), view
+            for line in text.split("\n"):
+                if any(word in line for word in ("local queue", "Global run queue", "deep sleep")):
+                    assert "not recorded" in line
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_any_step_shows_the_state_that_the_rows_before_it_lead_to(name):
+    run = opened(name).session.run
+    trace = recorded(name)
+    rows = [*zip(trace.rows.what.tolist(), trace.goids[trace.rows.g].tolist(), strict=True)]
+    for step in random.Random(1).sample(range(len(rows)), 12):
+        found = [(what, goid) for what, goid in rows if what <= 4]
+        states = {
+            goid: TRANSITIONS[what][1].name.lower()
+            for what, goid in found + rows[:step]
+            if what in TRANSITIONS
+        }
+        run.simulation.seek(step)
+        listed = run.goroutines(0, 1000, "").rows
+        active = ("running", "runnable", "syscall")
+        shown = {row.goid: row.state if row.state in active else "waiting" for row in listed}
+        assert shown == {goid: state for goid, state in states.items() if state != "absent"}
+        assert run.frame.global_queue.length == list(shown.values()).count("runnable")
+        assert all(
+            shown[p.running.goid] in ("running", "syscall") for p in run.frame.ps if p.running
+        )
+
+
+def test_breakpoints_stop_at_kinds_functions_and_conditions_in_both_directions():
+    made = opened()
+    session = made.session
+    assert "G1 logs round: 0" in send(made, "continue log")
+    assert "enters syscall.Nanosleep" in send(made, "continue Nanosleep")
+    first = session.frame.step
+    assert "yields" in send(made, "continue gosched_m")
+    send(made, "rewind syscall.Nanosleep")
+    assert session.frame.step == first
+    send(made, "goto 0", "continue runnable > 2")
+    assert session.frame.global_queue.length == 3
+    for unknown in ("steal", "global_queue > 1"):
+        assert "not recorded" in send(made, f"break {unknown}")
+    assert not session.breakpoints
+
+
+def test_the_inspector_has_real_names_and_who_woke_a_goroutine():
+    made = opened()
+    send(made, "continue yield", "continue yield")
+    text = send(made, f"inspect G{made.session.frame.events[-1].goid}")
+    assert "main.parallel.func1" in text and "by G1 in main.parallel (main.go:" in text
+    assert "last woken" in text
+
+
+def test_findings_and_the_slowest_region():
+    made = opened()
+    assert "Lock convoy" in send(made, "spent")
+    assert ", lock." in send(made, "slowest nap")
+    split = made.session.run.report.audit.spans["nap"].slowest.split
+    assert split.total_ns == made.session.simulation.seek(10**9).spans()["nap"].max_ns
+
+
+@pytest.mark.parametrize("command", ["go", "undo", "save", "compare runtime.gomaxprocs=1", "gc"])
+def test_what_would_change_a_recording_is_refused(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "gmp-tui import" in send(opened(), command)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_timeline_shows_what_took_most_of_each_column():
+    events = [
+        (1000, Wire.SYSCALL_BEGIN, 1, 0),
+        (2000, Wire.SYSCALL_END),
+        (3000, Wire.GO_BLOCK, 1, 0),
+    ]
+    events += [(3001, Wire.PROC_STOP), (4000, Wire.PROC_START, 0, 2)]
+    run = debugger(handover.recorded(parse(written({7: MAIN_RUNS + events})))).session.run
+    for kind in (Kind.P, Kind.M, Kind.G):
+        (lane,) = run.timeline(kind, Window(0, 1000, 5), 0, 4).lanes.rows
+        assert lane.marks == [Mark.RUNNING, Mark.SYSCALL, Mark.RUNNING, Mark.IDLE, Mark.UNKNOWN]
+        assert lane.goids == [1, 0, 1, 0, 0]
+
+
+def test_names_in_a_trace_cannot_drive_the_terminal():
+    events = [*MAIN_RUNS, (5, Wire.GO_BLOCK, 1, 1)]
+    trace = parse(written({7: events}, ["\x1b[2J{x}"], [[1]]))
+    text = send(debugger(handover.recorded(trace)), "end", "goroutines")
+    assert "\x1b" not in text and "[2J{x}" in text

@@ -1,0 +1,88 @@
+import json
+import tomllib
+
+import pytest
+from traces.samples import data, recorded, saved, written
+
+from gmp_tui import Simulation
+from gmp_tui.model.settings import MS
+from gmp_tui.scenario.load import loads
+from gmp_tui.traces.fit.fitting import fit
+from gmp_tui.traces.ordering.codes import Wire
+from gmp_tui.traces.reader import parse
+from gmp_tui.traces.totals import totals
+from gmp_tui.tui.cli import main
+
+
+def elapsed(text, procs):
+    return (
+        Simulation(loads(text, overrides={"runtime.gomaxprocs": procs})).run().result().elapsed_ns
+    )
+
+
+@pytest.mark.parametrize(("name", "speed_up"), [("pool", 2), ("rounds", 4 / 3)])
+def test_a_fit_at_one_p_predicts_what_the_program_allows_at_two(name, speed_up):
+    trace = recorded(f"{name}-one-p")
+    fitted = fit(trace)
+    assert fitted.figures[0].simulated == elapsed(fitted.text, 1)
+    assert elapsed(fitted.text, 1) == pytest.approx(trace.elapsed_ns, rel=0.05)
+    assert trace.elapsed_ns / elapsed(fitted.text, 2) == pytest.approx(speed_up, rel=0.1)
+    assert any("never blocked" in warning for warning in fitted.warnings)
+
+
+def test_a_contended_mutex_keeps_its_syscalls_in_turn():
+    fitted = fit(recorded("mixed-1.22"))
+    assert abs(fitted.figures[0].error) < 0.1
+    assert "lock parallel_func1_mutex" in fitted.text and "sleep 260ms" in fitted.text
+
+
+def server(name="main.serve", requests=200):
+    """One connection, with a request of 1 ms every 10 ms."""
+    events = [(1, Wire.PROC_STATUS, 0, 2), (2, Wire.GO_STATUS, 5, 0, 4)]
+    for n in range(requests):
+        at = (n + 1) * 10 * MS
+        events += [(at, Wire.PROC_START, 0, n + 1), (at, Wire.GO_UNBLOCK, 5, 2 * n + 1, 0)]
+        events += [(at, Wire.GO_START, 5, 2 * n + 2), (at + MS, Wire.GO_BLOCK, 2, 1)]
+        events += [(at + MS, Wire.PROC_STOP)]
+    return parse(written({7: events}, [name, "network"], [[1]]))
+
+
+def test_requests_become_a_load():
+    fitted = fit(server())
+    (load,) = tomllib.loads(fitted.text)["load"]
+    assert (load["func"], load["rate"], load["arrivals"]) == ("serve", 100, "regular")
+    assert fitted.figures[0].recorded == pytest.approx(MS, rel=0.001)
+    assert abs(fitted.figures[0].error) < 0.05
+
+
+def test_a_name_from_a_trace_stays_text():
+    text = fit(server("x'''\n[policy]\nstealing = false\n#\x1b")).text
+    assert "policy" not in tomllib.loads(text) and "\x1b" not in text
+
+
+def test_import_writes_a_scenario_that_runs_and_never_overwrites_unasked(tmp_path, capsys):
+    trace, output = saved("pool-one-p", tmp_path), tmp_path / "app.toml"
+    assert main(["import", trace, "-o", str(output)]) == 0
+    assert "elapsed" in capsys.readouterr().out
+    assert Simulation.load(output).run().result().outcome == "ok"
+    output.write_text("mine")
+    assert main(["import", trace, "-o", str(output)]) == 2
+    assert output.read_text() == "mine"
+    assert main(["import", trace, "-o", str(output), "--force"]) == 0
+    assert "[func]" in output.read_text()
+
+
+def test_run_knows_a_trace_by_its_content_and_says_what_is_missing(tmp_path, capsys):
+    path = tmp_path / "download"
+    path.write_bytes(data("mixed-1.26")[:-9])
+    assert main(["run", str(path), "--json"]) == 0
+    out, err = capsys.readouterr()
+    found = json.loads(out)
+    assert "truncated" in err and found["generations"] == 1
+    assert [found[key] for key in ("cpu_ns", "steals", "threads_peak", "output")] == [None] * 4
+    assert 0 < found["elapsed_ns"] < totals(recorded("mixed-1.26")).elapsed_ns
+    assert main(["run", str(path)]) == 0
+    assert "main.parallel.func1" in capsys.readouterr().out
+    for words in (["run", str(path), "--seed", "2"], ["compare", str(path), "--set", "seed=2"]):
+        assert main(words) == 2
+        assert "gmp-tui import" in capsys.readouterr().err

@@ -1,0 +1,60 @@
+"""`gmp-tui import`: fit a scenario to a Go execution trace."""
+
+import argparse
+import shlex
+import sys
+import textwrap
+from typing import TYPE_CHECKING
+
+from gmp_tui.scenario.errors import ScenarioError, printable
+from gmp_tui.traces.formats import Format, format_of
+from gmp_tui.tui.cli.options import announce_compile
+from gmp_tui.tui.cli.output import add_output_arguments, check_output, write_output
+from gmp_tui.tui.cli.recorded import read_trace
+
+if TYPE_CHECKING:
+    from gmp_tui.traces.fit.fitting import Fit
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="TRACE", help="an execution trace of Go 1.22 to 1.26")
+    add_output_arguments(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    from gmp_tui.traces.fit.fitting import fit
+
+    if format_of(args.file) is Format.SCHEDTRACE:
+        raise ScenarioError(
+            f"{args.file}: a schedtrace log does not say what goroutines do; record an execution "
+            "trace with `go test -trace`, runtime/trace or /debug/pprof/trace"
+        )
+    check_output(args)
+    fitted = fit(read_trace(args.file), announce_compile)
+    report = _report(fitted)
+    comment = "".join(f"# {line}".rstrip() + "\n" for line in report)
+    write_output(args, f"{comment}\n{fitted.text}")
+    if args.output in (None, "-"):
+        print("\n".join(report), file=sys.stderr)
+        return 0
+    name = printable(shlex.quote(args.output))
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    print("\n".join(report))
+    print(f"\nWrote {name}. Now try:\n  gmp-tui sweep {name} --vary runtime.gomaxprocs=1,2,4,8")
+    print(f"  gmp-tui compare {name} --set machine.cpu_limit=2")
+    return 0
+
+
+def _report(fitted: "Fit") -> list[str]:
+    from gmp_tui.scenario.units import format_duration
+
+    lines = [f"{'At the recorded settings':<24}{'recorded':>11}{'simulated':>11}{'error':>9}"]
+    for figure in fitted.figures:
+        recorded, simulated = (
+            format_duration(value) if figure.is_time else f"{value:,.0f}"
+            for value in (figure.recorded, figure.simulated)
+        )
+        lines.append(f"{figure.label:<24}{recorded:>11}{simulated:>11}{figure.error:>+9.1%}")
+    for warning in fitted.warnings:
+        lines += ["", *textwrap.wrap(f"Warning: {warning}", 78)]
+    return lines

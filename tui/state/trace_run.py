@@ -1,0 +1,94 @@
+"""A recorded run, with all that the panels read from a Run."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from gmp_tui.model.details import Details, GoroutineRow, Kind, Page, Subject
+from gmp_tui.model.frame import Event, Frame, MView
+from gmp_tui.model.timeline import Series, Timeline, Window
+from gmp_tui.scenario.errors import ScenarioError, quote
+from gmp_tui.simulation.breakpoints import Breakpoint
+from gmp_tui.traces.recorded import Recorded
+from gmp_tui.traces.replay import breakpoints, inspection, lanes, observe
+from gmp_tui.traces.replay.audit import TRACE_LABELS, Auditor
+from gmp_tui.traces.replay.replay import Replay
+from gmp_tui.traces.replay.words import event
+from gmp_tui.traces.trace import Numbers
+from gmp_tui.tui.state.run import Report, Run
+
+_LOG_ROWS = 1 << 15  # how far back the log scrolls
+
+
+class TraceRun:
+    labels = TRACE_LABELS
+    logged_from_ns = 0
+
+    def __init__(self, scenario: Recorded) -> None:
+        self.simulation = Replay(scenario)
+        self.index = self.simulation.index
+        self.report: Report | None = None
+        self._auditor = Auditor(self.index)
+        self._frame = self.simulation.frame()
+
+    @property
+    def _step(self) -> int:
+        return self.simulation.position
+
+    @property
+    def frame(self) -> Frame:
+        if self._frame.step != self._step:
+            self._frame = self.simulation.frame()
+        return self._frame
+
+    def timeline(self, kind: Kind, window: Window, first: int | None, room: int) -> Timeline:
+        return lanes.timeline(self.index, kind, window, first, room)
+
+    def series(self, window: Window) -> list[Series]:
+        return lanes.series(self.index, window)
+
+    def goroutine(self, goid: int | None) -> GoroutineRow | None:
+        return inspection.goroutine(self.index, self._step, goid) if goid else None
+
+    def goroutines(self, first: int, count: int, which: str) -> Page[GoroutineRow]:
+        return inspection.goroutines(self.index, self._step, first, count, which)
+
+    def threads(self, first: int, count: int) -> Page[MView]:
+        every = observe.threads(self.index, self._step)
+        span = Page.span(len(every), first, count)
+        return Page(tuple(every[span.start : span.stop]), span.start, len(every))
+
+    def log_rows(self, wanted: Sequence[Breakpoint]) -> Numbers:
+        if not wanted:
+            return np.arange(max(0, self._step - _LOG_ROWS), self._step)
+        for term in wanted:
+            if term.gauge:
+                raise ScenarioError(f"{quote(term.text)} is a condition, which only `break` takes")
+        every = map(self.simulation.hits, wanted)
+        past = [rows[: rows.searchsorted(self._step)][-_LOG_ROWS:] for rows in every]
+        return np.unique(np.concatenate(past))[-_LOG_ROWS:]
+
+    def events_at(self, rows: Numbers) -> tuple[Event, ...]:
+        return tuple(event(self.index.trace, row) for row in rows.tolist())
+
+    def named_subjects(self) -> list[Subject]:
+        return []
+
+    def details(self, subject: Subject) -> Details:
+        return inspection.details(self.index, self._step, subject)
+
+    def parse_breakpoint(self, text: str) -> Breakpoint:
+        return breakpoints.parse(text, self.index.trace)
+
+    def examine(self, goid: int, cancelled: Callable[[], bool]) -> bool:
+        """The report is of the whole recording, whatever the step."""
+        if self.report and (self.report.step, self.report.goid) == (self._step, goid):
+            return False
+        from gmp_tui.analysis.findings import findings  # late, to keep the first frame quick
+
+        audit = self._auditor.audit(goid)
+        self.report = Report(self._step, goid, audit, findings(self._auditor.evidence))
+        return True
+
+
+AnyRun = Run | TraceRun
