@@ -64,7 +64,7 @@ class Sample:
     goid: int
     start_ns: int
     split: Split
-    # Its longest delay that it did not ask for or, without any, its longest wait.
+    # Its longest wait. One that it asked for, such as a sleep, counts at a tenth of its length.
     wait: Part | None
     wait_start_ns: int
     wait_ns: int

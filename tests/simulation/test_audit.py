@@ -59,3 +59,14 @@ def test_a_goroutine_that_has_ended_or_never_began():
     assert parts[Part.RUNNING] == pytest.approx(2 * MS, rel=0.05)
     assert parts[Part.NETWORK_OR_SLEEP] == 3 * MS
     assert run.audit(goid=999).goroutine is None
+
+
+@pytest.mark.parametrize(("call", "worst"), [("1ms", Part.GLOBAL_QUEUE), ("90ms", Part.SYSCALL)])
+def test_a_wait_that_was_asked_for_is_blamed_only_if_it_dwarfs_the_rest(call, worst):
+    main = f"measure s {{ go hog; yield; syscall {call} }}"
+    assert start(main, procs=1, hog="cpu 500us").run().audit().spans["s"].slowest.wait == worst
+
+
+def test_a_timer_that_is_still_overdue_at_the_end_is_late():
+    run = start("go sleeper; yield; cpu 8ms", procs=1, sleeper="sleep 1ms").run()
+    assert run.audit().functions["sleeper"].parts[Part.LATE_TIMER] > 6 * MS

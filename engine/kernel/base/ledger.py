@@ -10,6 +10,7 @@ from gmp_tui.model.audit import Part
 from gmp_tui.model.codes import GStatus, Wait
 
 PARTS = len(Part)
+ASKED_FOR_DISCOUNT = 10
 
 
 def account(w: World, gp: G, part: int) -> None:
@@ -91,8 +92,14 @@ def _close(w: World, gp: G) -> None:
 
 def close_books(w: World) -> None:
     for g_id in range(1, w.gs.used):
-        if w.gs[g_id].status != GStatus.DEAD:
-            _close(w, w.gs[g_id])
+        gp = w.gs[g_id]
+        if gp.status == GStatus.WAITING and gp.since <= gp.when < w.now:
+            if gp.timer_p:
+                account_from(w, gp, Part.LATE_TIMER, gp.when)
+            elif gp.wait_reason == Wait.IO:
+                account_from(w, gp, Part.NOT_POLLED, gp.when)
+        if gp.status != GStatus.DEAD:
+            _close(w, gp)
 
 
 def _settle(w: World, gp: G, until: int) -> None:
@@ -125,18 +132,15 @@ def _book(w: World, gp: G, part: int, start: int, ns: int) -> None:
 
 
 def _note_wait(ledger: Ledger, part: int, start: int, ns: int) -> None:
-    """A sleep or a read that the program asked for ranks below any other wait."""
-    if part == Part.RUNNING or not ns:
-        return
-    rank, best = _rank(part), _rank(ledger.wait)
-    if rank > best or (rank == best and ns > ledger.wait_ns):
+    if _blame(part, ns) > _blame(ledger.wait, ledger.wait_ns):
         ledger.wait, ledger.wait_start, ledger.wait_ns = part, start, ns
 
 
-def _rank(part: int) -> int:
+def _blame(part: int, ns: int) -> float:
+    """A sleep or a call that the program asked for is the worst wait only if it dwarfs the rest."""
     if part == Part.RUNNING:
-        return 0
-    return 1 if Part.CHILDREN <= part <= Part.NETWORK_OR_SLEEP else 2
+        return 0.0
+    return ns / ASKED_FOR_DISCOUNT if Part.CHILDREN <= part <= Part.NETWORK_OR_SLEEP else float(ns)
 
 
 def note_freeze(w: World) -> None:
