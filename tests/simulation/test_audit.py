@@ -50,7 +50,8 @@ def test_the_slowest_percent_and_the_moment_that_the_slowest_waited():
     assert span.slowest_percent.count == pytest.approx(span.every.count / 100, abs=1)
     assert span.slowest_percent.parts[Part.WORLD_STOPPED] > 0.9 * span.slowest_percent.total_ns
     assert span.slowest.wait == Part.WORLD_STOPPED
-    assert run.seek_time(span.slowest.wait_start_ns).frame().world != "running"
+    assert span.slowest.wait_start_ns == pytest.approx(700 * MS, abs=2 * MS)
+    assert span.slowest.wait_ns == pytest.approx(30 * MS, abs=MS)
 
 
 def test_a_goroutine_that_has_ended_or_never_began():
