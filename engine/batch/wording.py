@@ -21,7 +21,7 @@ def cells(figure: Figure) -> tuple[str, ...]:
         if figure.disagrees and figure.key == "output":
             verdict += _first_difference(figure)
         return name, simulated, measured, f"{times} of {len(figure.measured)} runs", "", verdict
-    low, median, high = (_number(figure, q) for q in figure.measured_quartiles or [None] * 3)
+    low, median, high = [_number(figure, q) for q in figure.measured_quartiles] or ["none"] * 3
     spread = f"{low} to {high}" if figure.measured_quartiles else ""
     error = "" if figure.error is None or figure.excuse else f"{figure.error:+.1%}"
     return name, _number(figure, figure.simulated_median), median, spread, error, verdict
