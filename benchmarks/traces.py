@@ -15,7 +15,7 @@ from pathlib import Path
 PROGRAMS = Path(__file__).parent.parent / "tests" / "traces" / "programs"
 GMP_TUI = Path(sys.executable).with_name("gmp-tui")
 SIZES = {"parse": 1500, "http": 1600, "serve": 2000, "pool": 400, "rounds": 50}
-CHURN = 1_700_000
+CHURN = 1_350_000
 REAL_RUNS = 3
 
 

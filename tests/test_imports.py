@@ -17,6 +17,7 @@ MAY_IMPORT = {
     "native": {"model", "kernel"},
     "formats": {*READERS, "analysis"},
     "simulation": {*READERS, "analysis", "formats", "kernel", "native"},
+    "traces": {*READERS, "analysis", "simulation", "native"},
 }
 ONLY_IN = {"textual": "tui", "uvloop": "tui", "numba": "engine/native"}
 

@@ -43,7 +43,7 @@ class _Columns:
     """Rows that grow in place: joining chunks at the end would need twice the memory."""
 
     def __init__(self) -> None:
-        layout = np.dtype(Row)
+        layout: Any = np.dtype(Row)
         self._columns = {name: np.zeros(0, layout[name]) for name in Rows._fields}
         self._length = self.whole = 0  # `whole` counts the rows of finished generations
 

@@ -27,10 +27,10 @@ class Renumbering:
         self._old, self._new, self._thing = pairs[:, 0].copy(), pairs[:, 1].copy(), thing
 
     def __call__(self, old: NDArray[np.integer]) -> NDArray[np.int64]:
-        places = self._old.searchsorted(old).clip(0, len(self._old) - 1)
+        places: NDArray[np.intp] = self._old.searchsorted(old).clip(0, len(self._old) - 1)
         if (self._old[places] != old).any():
             raise Cut(f"an event names a {self._thing} that its generation lacks")
-        return self._new[places]
+        return self._new.take(places)
 
 
 class Tables:

@@ -118,7 +118,7 @@ def state_totals(trace: Trace) -> dict[str, StateTotal]:
 def gc_pauses(trace: Trace) -> Numbers:
     stops = intervals(trace, What.STW_BEGIN, What.STW_END)
     for_gc = np.array([text.startswith("GC ") for text in trace.texts])
-    return stops.lengths(trace)[for_gc[trace.rows.ref[stops.begins]]]
+    return stops.lengths(trace).compress(for_gc[trace.rows.ref[stops.begins]])
 
 
 def totals(trace: Trace) -> Totals:

@@ -59,7 +59,7 @@ class Rows(NamedTuple):
 
     def slices(self) -> list[tuple[int, "Rows"]]:
         starts = range(0, len(self.what), _SLICE)
-        return [(at, self._make(column[at : at + _SLICE] for column in self)) for at in starts]
+        return [(at, Rows._make(column[at : at + _SLICE] for column in self)) for at in starts]
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +144,7 @@ class Trace:
         if self.rows.what[row] != What.BLOCK:
             created = self.rows.what[row] == What.CREATE_BLOCKED
             return "coroutine" if created else "not recorded"
-        reason, stack = self.texts[self.rows.ref[row]], self.stacks[self.rows.stack[row]]
+        reason, stack = self.texts[int(self.rows.ref[row])], self.stacks[int(self.rows.stack[row])]
         if reason == "sync":
             return next((c.func for c in stack if c.func.startswith("sync.(")), reason)
         return reason or "coroutine"

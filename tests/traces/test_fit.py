@@ -83,6 +83,8 @@ def test_run_knows_a_trace_by_its_content_and_says_what_is_missing(tmp_path, cap
     assert 0 < found["elapsed_ns"] < totals(recorded("mixed-1.26")).elapsed_ns
     assert main(["run", str(path)]) == 0
     assert "main.parallel.func1" in capsys.readouterr().out
+    assert main(["why", str(path), "--span", "nap"]) == 0
+    assert "Lock convoy" in capsys.readouterr().out
     for words in (["run", str(path), "--seed", "2"], ["compare", str(path), "--set", "seed=2"]):
         assert main(words) == 2
         assert "gmp-tui import" in capsys.readouterr().err

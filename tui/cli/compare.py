@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.tui.cli import INTERRUPTED
-from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile
+from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, refuse_recording
 from gmp_tui.tui.cli.output import progress
 from gmp_tui.tui.cli.play import add_display_arguments, play
 
@@ -43,6 +43,8 @@ def sides(args: argparse.Namespace) -> "tuple[Scenario, Scenario]":
         raise ScenarioError(
             "nothing to compare; add a second file, or a change such as --set runtime.gomaxprocs=2"
         )
+    for path in filter(None, (args.file, args.other)):
+        refuse_recording(path)
     changed = parse_overrides([*args.base, *args.set])
     a = load(args.file, args.seed, changed if args.other else parse_overrides(args.base))
     return a, load(args.other or args.file, args.seed, changed)

@@ -5,6 +5,9 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
+from gmp_tui.scenario.errors import ScenarioError
+from gmp_tui.traces.formats import Format, format_of
+
 if TYPE_CHECKING:
     from gmp_tui.model.scenario import Scenario
 
@@ -30,17 +33,19 @@ def add_setting_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def scenario_from(args: argparse.Namespace, file: str | None = None) -> "Scenario":
-    from gmp_tui.scenario.errors import ScenarioError
-    from gmp_tui.scenario.load import load, parse_overrides
-    from gmp_tui.traces.formats import Format, format_of
-
-    if os.path.isfile(path := file or args.file) and format_of(path) is not Format.SCENARIO:
+def refuse_recording(path: str) -> None:
+    if os.path.isfile(path) and format_of(path) is not Format.SCENARIO:
         raise ScenarioError(
             f"{path}: this command takes a scenario; `gmp-tui import TRACE -o FILE` fits one to an "
             "execution trace"
         )
-    return load(path, args.seed, parse_overrides(args.set))
+
+
+def scenario_from(args: argparse.Namespace, file: str | None = None) -> "Scenario":
+    from gmp_tui.scenario.load import load, parse_overrides
+
+    refuse_recording(file or args.file)
+    return load(file or args.file, args.seed, parse_overrides(args.set))
 
 
 def announce_compile() -> None:

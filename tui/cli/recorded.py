@@ -9,16 +9,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from gmp_tui.scenario.errors import ScenarioError, printable
+from gmp_tui.scenario.errors import ScenarioError, printable, quote, suggest
 from gmp_tui.tui.cli.output import progress
 
 if TYPE_CHECKING:
     from gmp_tui.traces.totals import Totals
     from gmp_tui.traces.trace import Trace
+    from gmp_tui.tui.draw.text import Line
 
 _BYTES_A_TICK = 1 << 20
 _LISTED_FUNCTIONS = 8
-_LOG_HEIGHT = 30
+_LOG_HEIGHT, _WIDEST = 30, 100
 
 
 def refuse_settings(args: argparse.Namespace) -> None:
@@ -73,19 +74,56 @@ def print_trace(args: argparse.Namespace) -> None:
     print("\n\n".join("\n".join(map(printable, lines)) for lines in sections))
 
 
+def explain_trace(args: argparse.Namespace) -> None:
+    """`why`: the findings and time splits of the app's `spent` view."""
+    from dataclasses import asdict, replace
+
+    from gmp_tui.analysis.findings import findings
+    from gmp_tui.traces.replay.audit import TRACE_LABELS, Auditor
+    from gmp_tui.traces.replay.index import Index
+    from gmp_tui.tui.draw import figures
+
+    refuse_settings(args)
+    auditor = Auditor(Index(read_trace(args.file)))
+    audit, found = auditor.audit(args.goroutine), findings(auditor.evidence)
+    if args.goroutine and not audit.goroutine:
+        raise ScenarioError(f"{args.file}: the trace has no G{args.goroutine}")
+    if args.span is not None:
+        if args.span not in audit.spans:
+            advice = suggest(args.span, audit.spans) if audit.spans else "it has none"
+            raise ScenarioError(f"{args.file}: no region {quote(args.span)}; {advice}")
+        audit = replace(audit, spans={args.span: audit.spans[args.span]})
+    if args.json:
+        print(json.dumps({"findings": list(map(asdict, found))}, indent=2))
+        return
+    width = min(shutil.get_terminal_size().columns, _WIDEST)
+    lines = figures.time_spent(audit, TRACE_LABELS, width)
+    _print(
+        [
+            [span for span in row if not isinstance(span.link, str)]
+            for row in [*lines, [], *figures.findings(found, width)]
+        ]
+    )
+
+
+def _print(lines: "list[Line]") -> None:
+    from gmp_tui.tui.draw.text import plain
+
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    print("\n".join(printable(plain(row).rstrip()) for row in lines).rstrip())
+
+
 def print_log(args: argparse.Namespace) -> None:
     from gmp_tui.traces.schedtrace import read_log
     from gmp_tui.tui.draw.schedtrace import log_charts
-    from gmp_tui.tui.draw.text import Size, plain
+    from gmp_tui.tui.draw.text import Size
 
     refuse_settings(args)
     log = read_log(args.file)
     if args.json:
         print(json.dumps({"time_ns": log.times_ns, **log.values}))
         return
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    size = Size(shutil.get_terminal_size().columns, _LOG_HEIGHT)
-    print("\n".join(plain(row).rstrip() for row in log_charts(log, size)))
+    _print(log_charts(log, Size(shutil.get_terminal_size().columns, _LOG_HEIGHT)))
 
 
 def _figures(found: "Totals") -> Iterator[tuple[str, str]]:

@@ -5,8 +5,10 @@ import json
 import sys
 
 from gmp_tui.scenario.errors import ScenarioError, quote, suggest
+from gmp_tui.traces.formats import Format, format_of
 from gmp_tui.tui.cli import INTERRUPTED
 from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, scenario_from
+from gmp_tui.tui.cli.recorded import explain_trace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +32,9 @@ def main(args: argparse.Namespace) -> int:
     from gmp_tui.tui.cli.tables import paragraphs
     from gmp_tui.tui.cli.why_report import report
 
+    if format_of(args.file) is Format.TRACE:
+        explain_trace(args)
+        return 0
     scenario = scenario_from(args)
     if args.span is not None and args.span not in (spans := span_names(scenario)):
         none = "this scenario has none; put `measure name { }` around some statements"

@@ -171,7 +171,8 @@ class Index:
         if gauge is Gauge.HEAP:
             return self.heap_at(What.HEAP, self.rows.time)
         moves = (LEVELS[gauge] * ~_IS_FOUND)[self.rows.what]
-        return moves.cumsum(dtype=np.int32) + self.level(gauge, 0)
+        levels: NDArray[np.int32] = moves.cumsum(dtype=np.int32) + self.level(gauge, 0)
+        return levels
 
     @cached_property
     def _heap(self) -> dict[What, tuple[Numbers, Numbers]]:

@@ -22,7 +22,7 @@ def stack_of(index: Index, g: int, step: int) -> Stack:
     first = index.first_rows[g]
     for row in (*index.gs.of(g, step, _HISTORY)[::-1], *[first] * bool(index.born[g] < 0)):
         if index.rows.stack[row] and index.rows.what[row] != What.UNBLOCK:
-            return index.trace.stacks[index.rows.stack[row]]
+            return index.trace.stacks[int(index.rows.stack[row])]
     return ()
 
 

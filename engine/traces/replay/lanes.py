@@ -13,6 +13,7 @@ from gmp_tui.traces.replay.index import Index
 from gmp_tui.traces.trace import Numbers
 
 _SAMPLES = 16  # in a column of one lane
+_FEW_PAUSES = 0.15  # of the columns
 _CHARTS = {
     "runnable goroutines": Gauge.RUNNABLE,
     "goroutines, with the runtime's": Gauge.GOROUTINES,
@@ -76,10 +77,11 @@ def timeline(index: Index, kind: Kind, window: Window, first: int | None, room: 
 def _stopped(index: Index, window: Window, steps: Numbers, samples: int) -> np.ndarray:
     """A pause fills its column, unless there are so many that they would hide all else."""
     begins, ends = index.stops
-    stopped = begins.searchsorted(steps) > ends.searchsorted(steps)
+    stopped: np.ndarray = begins.searchsorted(steps) > ends.searchsorted(steps)
     edges = window.start_ns + np.arange(window.columns + 1) * window.column_ns
     has_one = np.diff(begins.searchsorted(index.rows.time.searchsorted(edges))) > 0
-    return stopped | np.repeat(has_one & (has_one.mean() < 0.15), samples)
+    stopped |= np.repeat(has_one & (has_one.mean() < _FEW_PAUSES), samples)
+    return stopped
 
 
 def series(index: Index, window: Window) -> list[Series]:

@@ -107,7 +107,7 @@ def frame(index: Index, step: int) -> model.Frame:
     held = {p.m: p.id for p in views}
     calls = []
     for row in calling[:QUEUE_PREVIEW]:
-        m, g = int(rows.m[row]) - 1, g_ref(trace, rows.g[row])
+        m, g = int(rows.m[row]) - 1, g_ref(trace, int(rows.g[row]))
         began = since(index, row)
         calls.append(MView(m, Activity.SYSCALL, "", None, held.get(m), g, None, "syscall", began))
     ready = tuple(g_ref(trace, g) for g in rows.g[runnable[:QUEUE_PREVIEW]])
