@@ -1,5 +1,7 @@
 """Moving through time, with real keys."""
 
+import time
+
 from textual.events import Key
 from tui.driver import LAB, piloted, running, untested
 
@@ -164,8 +166,7 @@ async def test_play_stops_at_a_breakpoint():
     async with running() as user:
         await user.command("break syscall", "speed 1s")
         await user.press("space")
-        while "PLAYING" in user.text:
-            await user.wait(1)
+        await user.wait(1)
         assert user.frame.step == steps_with(lambda event: event.kind == "syscall")[0]
 
 
@@ -183,7 +184,8 @@ async def test_a_filter_narrows_the_log_and_n_travels_by_it():
 
 
 @piloted()
-async def test_escape_stops_a_search_that_would_never_end(tmp_path):
+async def test_escape_stops_a_search_that_would_never_end(tmp_path, monkeypatch):
+    monkeypatch.setattr("gmp_tui.tui.state.journeys.time", time)
     path = tmp_path / "endless.toml"
     path.write_text("[func]\nmain = 'loop { cpu 1us; yield }'")
     async with running(path) as user:

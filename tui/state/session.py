@@ -156,7 +156,7 @@ class Session:
         self.go_to_step((self.simulation.position if goal is None else goal) + steps)
 
     def go_to_step(self, step: int) -> None:
-        goal = max(0, step) if step <= self.simulation.horizon else None
+        goal = max(0, step) if step < END else None
         self._begin("seeking", self._traveller.to_step(step), goal)
 
     def go_to_time(self, time_ns: int) -> None:
