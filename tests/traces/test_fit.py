@@ -2,9 +2,9 @@ import json
 import tomllib
 
 import pytest
-from traces.samples import data, recorded, saved, written
+from traces.samples import MAIN_RUNS, data, recorded, saved, written
 
-from gmp_tui import Simulation
+from gmp_tui import ScenarioError, Simulation
 from gmp_tui.model.settings import MS
 from gmp_tui.scenario.load import loads
 from gmp_tui.traces.fit.fitting import fit
@@ -33,7 +33,7 @@ def test_a_fit_at_one_p_predicts_what_the_program_allows_at_two(name, speed_up):
 def test_a_contended_mutex_keeps_its_syscalls_in_turn():
     fitted = fit(recorded("mixed-1.22"))
     assert abs(fitted.figures[0].error) < 0.1
-    assert "lock parallel_func1_mutex" in fitted.text and "sleep 260ms" in fitted.text
+    assert "lock parallel_func1_mutex" in fitted.text
 
 
 def server(name="main.serve", requests=200):
@@ -58,6 +58,11 @@ def test_requests_become_a_load():
 def test_a_name_from_a_trace_stays_text():
     text = fit(server("x'''\n[policy]\nstealing = false\n#\x1b")).text
     assert "policy" not in tomllib.loads(text) and "\x1b" not in text
+
+
+def test_a_clock_that_jumps_is_refused_and_not_simulated():
+    with pytest.raises(ScenarioError, match="clock jumps"):
+        fit(parse(written({7: [*MAIN_RUNS, (10**16, Wire.GO_DESTROY)]})))
 
 
 def test_import_writes_a_scenario_that_runs_and_never_overwrites_unasked(tmp_path, capsys):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import median_low
 
 from gmp_tui.analysis.rules.base import count
+from gmp_tui.model.settings import SECOND
 from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.scenario.load import loads
 from gmp_tui.scenario.units import format_duration
@@ -20,6 +21,7 @@ from gmp_tui.traces.fit.work import Style
 from gmp_tui.traces.trace import Trace
 
 GOOD_ENOUGH = 0.1
+_LONGEST_GENERATION = 600 * SECOND  # Go starts a new one every second
 _MOST_CORRECTION = 0.4
 
 
@@ -56,6 +58,11 @@ class _Trial:
 
 
 def fit(trace: Trace, on_compile: Callable[[], None] | None = None) -> Fit:
+    if trace.elapsed_ns > trace.generations * _LONGEST_GENERATION:
+        raise ScenarioError(
+            f"{trace.path}: its clock jumps, to {format_duration(trace.elapsed_ns)} in "
+            f"{count(trace.generations, 'generation')}; record it again, with no suspend or pause"
+        )
     shape = _shape(trace)
     if not shape.groups:
         raise ScenarioError(
@@ -137,10 +144,10 @@ def _warnings(shape: Shape, trial: _Trial) -> Iterator[str]:
         yield f"Only the first {format_duration(told.elapsed_ns)} of this long trace was fitted."
     stops = Counter(step.stop for life in told.lives for step in life.steps)
     if len(told.lives) > 1:
-        seen = f"{count(stops[Stop.LOCK], 'wait')} for a lock and {stops[Stop.PEER]:,} on a channel"
+        locks, others = count(stops[Stop.LOCK], "wait"), stops[Stop.PEER]
         yield (
-            f"A trace shows a lock or a channel only when it blocks; this one has {seen} or the "
-            "like. Those that never blocked are not in the scenario"
+            f"A trace shows a lock or a channel only when it blocks; this one has {locks} for a "
+            f"lock and {others:,} for other goroutines. Those that never blocked are not in the scenario"
             + (", and with one P few do" if told.gomaxprocs == 1 else "")
             + ". If the program shares one heavily, more Ps will help less than predicted."
         )
