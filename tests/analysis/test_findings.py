@@ -221,6 +221,15 @@ def test_a_sick_run_has_its_finding_and_a_setting_that_helps(case):
         assert figures(tried.run().to_dict())[figure] < 0.7 * figures(simulation.to_dict())[figure]
 
 
+@pytest.mark.parametrize("procs", [1, 2])
+def test_more_ps_are_never_advised_beyond_the_cpu_limit(procs):
+    simulation = Simulation.load("cpu-limit", overrides={"runtime.gomaxprocs": procs}).run()
+    (finding,) = why(simulation).findings
+    tried = Simulation(variant(simulation.scenario, finding.settings)).run()
+    assert procs < tried.scenario.runtime.gomaxprocs <= tried.scenario.machine.cpu_limit
+    assert figures(tried.to_dict())["p99"] < figures(simulation.to_dict())["p99"]
+
+
 def test_a_run_is_explained_up_to_its_present_step():
     simulation = SICK["long pause"][0]()
     assert why(simulation).findings == why(simulation.seek_time(90 * MS)).findings == []

@@ -119,12 +119,23 @@ def more_cpu(evidence: Evidence, least_ps: int = 0) -> tuple[str, Settings]:
         return "It uses all of its CPU limit; raise that, or shed work.", raised | (
             doubled if procs < 2 * machine.cpu_limit else {}
         )
-    if procs < cpus:
-        advice = f"The machine has {cpus} CPUs, and GOMAXPROCS is {procs}; give it more Ps."
-        return advice, {"runtime.gomaxprocs": min(wanted, cpus)}
+    limit = machine.cpu_limit if 0 < machine.cpu_limit < cpus else 0
+    if procs < (usable := int(limit) if limit else cpus):
+        room = f"The limit is {limit:g}" if limit else f"The machine has {cpus}"
+        advice = f"{room} CPUs, and GOMAXPROCS is {procs}; give it more Ps."
+        return advice, {"runtime.gomaxprocs": min(wanted, usable)}
     if evidence.cpu_ns < 0.5 * (procs * evidence.elapsed_ns - evidence.idle_p_ns):
         return "The Ps are mostly held by blocked threads, so more Ps need no more cores.", doubled
+    if limit and procs < cpus:
+        wanted = min(wanted, cpus)
+        return (
+            f"More Ps alone would risk throttling under a limit of {limit:g} CPUs; raise the "
+            "limit with them, or shed work.",
+            {"machine.cpu_limit": round(limit * wanted / procs, 3), "runtime.gomaxprocs": wanted},
+        )
     bigger = more_cores(machine, -(-wanted // procs))
+    if machine.cpu_limit:
+        bigger["machine.cpu_limit"] = round(machine.cpu_limit * wanted / procs, 3)
     return "Every CPU has a P already; add cores, or shed work.", bigger | doubled
 
 
