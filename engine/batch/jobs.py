@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 from gmp_tui.batch.figures import Result
 from gmp_tui.model.scenario import Scenario
@@ -28,12 +28,15 @@ def variant(source: Source, changes: Mapping[str, object] | None = None) -> Scen
 
 
 def run_one(scenario: Scenario, cancelled: Callable[[], bool] = bool) -> Result | None:
-    """None if it was cancelled. A run that passes a limit says so in its result's `message`."""
+    """None if it was cancelled. A run that a limit ends says so in its result's `message`."""
     simulation = Simulation(scenario)
-    with suppress(LimitError):
+    try:
         for _ in simulation.batches():
             if cancelled():
                 return None
+    except LimitError:
+        if not simulation.finished:  # it was given up at no set point, so its figures mean nothing
+            raise
     return simulation.to_dict()
 
 

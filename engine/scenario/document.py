@@ -121,6 +121,8 @@ def _syntax_advice(problem: str, line: str) -> str:
         return f"{quote(line)} repeats an earlier name, so keep one"
     if odd := re.search(r"[^\S \t]|[\u200b\ufeff\0]", line):
         return f"remove the invisible character U+{ord(odd[0]):04X}"
+    if line.startswith("```"):
+        return "remove the Markdown fences around it"
     if line.startswith("//"):
         return "outside a function, a comment starts with #"
     if bare := re.fullmatch(r"""([\w.-]+)\s*[=:]\s*([^\s"'\[{#][^"#]*)(#.*)?""", line):

@@ -28,7 +28,7 @@ from gmp_tui.scenario.profile import read_profile
 from gmp_tui.scenario.units import exact_duration, parse_count, parse_duration
 from gmp_tui.scenario.values import HOMES, SECTIONS, TOP_LEVEL, UNSET, declared, read_settings
 
-__all__ = ["bundled", "injection", "load", "loads", "parse_overrides"]
+__all__ = ["bundled", "bundled_names", "injection", "load", "loads", "parse_overrides"]
 
 MAX_SEED = (1 << 63) - 1
 MAX_CAPACITY = 1_000_000_000
@@ -45,7 +45,7 @@ _AT_KEYS = ("time", "do", "set", *_AT_COUNTS)
 
 def bundled() -> list[Path]:
     """The lessons, in teaching order."""
-    return sorted(_bundled_files(), key=_teaching_order)
+    return sorted(bundled_names().values(), key=_teaching_order)
 
 
 def load(
@@ -54,7 +54,7 @@ def load(
     overrides: Mapping[str, object] | None = None,
 ) -> Scenario:
     """Read a file, or the bundled scenario of that name if there is no such file."""
-    found = _find(Path(os.path.expanduser(path)))
+    found = _find(Path("/dev/stdin" if path == "-" else os.path.expanduser(path)))
     return loads(read_text(found), str(found), seed, overrides)
 
 
@@ -102,8 +102,9 @@ def injection(
     return _injection(Node.loose(table, ""), scenario, scope)
 
 
-def _bundled_files() -> list[Path]:
-    return sorted(Path(gmp_tui.scenarios.__file__).parent.glob("*.toml"))
+def bundled_names() -> dict[str, Path]:
+    files = Path(gmp_tui.scenarios.__file__).parent.glob("*.toml")
+    return {file.stem: file for file in sorted(files)}
 
 
 @cache
@@ -116,7 +117,7 @@ def _find(path: Path) -> Path:
         return path
     if os.path.isfile(completed := f"{path}.toml"):
         return Path(completed)
-    known = {file.stem: file for file in _bundled_files()}
+    known = bundled_names()
     name = path.name.lower().removesuffix(".toml")
     if name in known and str(path.parent) in (".", "scenarios"):
         return known[name]

@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def sides(args: argparse.Namespace) -> "tuple[Scenario, Scenario]":
-    from gmp_tui.scenario.load import load, parse_overrides
+    from gmp_tui.scenario.load import load, loads, parse_overrides
 
     if not (args.other or args.set):
         raise ScenarioError(
@@ -46,8 +46,10 @@ def sides(args: argparse.Namespace) -> "tuple[Scenario, Scenario]":
     for path in filter(None, (args.file, args.other)):
         refuse_recording(path)
     changed = parse_overrides([*args.base, *args.set])
-    a = load(args.file, args.seed, changed if args.other else parse_overrides(args.base))
-    return a, load(args.other or args.file, args.seed, changed)
+    if args.other:
+        return load(args.file, args.seed, changed), load(args.other, args.seed, changed)
+    a = load(args.file, args.seed, parse_overrides(args.base))
+    return a, loads(a.source, a.path, args.seed, changed)  # a pipe can be read only once
 
 
 def main(args: argparse.Namespace) -> int:

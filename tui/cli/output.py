@@ -18,9 +18,12 @@ def check_output(args: argparse.Namespace) -> None:
     """Refuse before the work is done, not after."""
     if args.output in (None, "-"):
         return
-    if os.path.exists(args.output) and not args.force:
+    path = os.path.expanduser(args.output)
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise ScenarioError(f"{args.output}: this is not a regular file; name one, or leave out -o")
+    if os.path.exists(path) and not args.force:
         raise ScenarioError(f"{args.output}: the file exists; add --force to replace it")
-    if not os.access(os.path.dirname(args.output) or ".", os.W_OK):
+    if not os.access(os.path.dirname(path) or ".", os.W_OK):
         raise ScenarioError(f"{args.output}: its folder is missing or read-only")
 
 

@@ -2,6 +2,8 @@
 
 import argparse
 import gc
+import os
+import stat
 import sys
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
@@ -46,8 +48,12 @@ def main(args: argparse.Namespace) -> int:
 
 def _need_terminal() -> None:
     # Textual draws on standard error.
-    if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
+    if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
         raise ScenarioError("the app needs a terminal; `gmp-tui run FILE` prints a run's result")
+
+
+def _is_pipe(path: str) -> bool:
+    return os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode)
 
 
 def _chart(args: argparse.Namespace) -> int:
@@ -76,6 +82,8 @@ def play(
 
     def read(path: str) -> "Scenario":
         """Settings that were given for one file are not forced on another."""
+        if _is_pipe(path):
+            raise ScenarioError(f"{path}: the app cannot read a pipe once it is open; use a file")
         if format_of(path) is Format.TRACE:
             from gmp_tui.traces import reader
 

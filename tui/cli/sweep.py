@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from gmp_tui.scenario.errors import ScenarioError, quote
-from gmp_tui.tui.cli import INTERRUPTED
+from gmp_tui.tui.cli import BAD_INPUT, INTERRUPTED
 from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, scenario_from
 from gmp_tui.tui.cli.output import add_output_arguments, check_output, progress, write_output
 
@@ -52,10 +52,10 @@ def main(args: argparse.Namespace) -> int:
     try:
         with progress(args.file, total) as advance:
             sweep.run(on_point=advance, on_compile=announce_compile)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, ScenarioError) as stop:
+        status = INTERRUPTED if isinstance(stop, KeyboardInterrupt) else BAD_INPUT
         kept = f"{len(sweep.results):,} of {total:,} points had finished"
-        print(f"gmp-tui: interrupted; {kept}", file=sys.stderr)
-        status = INTERRUPTED
+        print(f"gmp-tui: {str(stop) or 'interrupted'}; {kept}", file=sys.stderr)
     if args.json:
         write_output(args, json.dumps(sweep.points, indent=2) + "\n")
     elif sweep.points:

@@ -1,0 +1,146 @@
+"""Slips of the keyboard, pipes, full disks and runs that never end, under every command."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from gmp_tui.simulation import endless
+from gmp_tui.tui.cli import main
+
+GMP_TUI = Path(sys.executable).with_name("gmp-tui")
+SMALL = "params.n = 2\nfunc.main = 'repeat $n { measure work { cpu 1ms } }'"
+ENDLESS = "params.n = 1\nfunc.main = 'if $n > 0 { loop { cpu 1us; yield } }'"
+QUESTIONS = [
+    "run",
+    "why",
+    "compare --seeds 2 --set runtime.gomaxprocs=2",
+    "sweep --vary runtime.gomaxprocs=1,2",
+    *(f"export --format {name}" for name in ("schedtrace", "goroutines", "perfetto", "csv")),
+]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("small.toml").write_text(SMALL)
+    Path("endless.toml").write_text(ENDLESS)
+    monkeypatch.setattr(endless, "ENDLESS_AFTER", 1000)
+
+
+def shell(line):
+    command = f"{shlex.quote(str(GMP_TUI))} {line}"
+    return subprocess.run(command, shell=True, capture_output=True, text=True, timeout=60)
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("rnu steal", "did you mean `run`?"),
+        ("swep steal --vary seed=1,2", "did you mean `sweep`?"),
+        ("stael", "did you mean `steal`?"),
+        ("--seed 2 run steal", "start with `gmp-tui run`"),
+        ("run steal --sed 2", "did you mean `--seed`?"),
+        ("run steal -json", "did you mean `--json`?"),
+        ("run steal runtime.gomaxprocs=2", "write `--set runtime.gomaxprocs=2`"),
+        ("list all", "`gmp-tui list --help`"),
+        ("export small --format csv -o .", "not a regular file"),
+        ("small", "`gmp-tui run FILE`"),
+    ],
+)
+def test_a_slip_is_met_with_what_to_type(line, advice, capsys):
+    assert main(line.split()) == 2
+    assert advice in capsys.readouterr().err
+
+
+def test_a_file_may_be_named_almost_like_a_command(capsys):
+    Path("runs.toml").write_text(SMALL)
+    assert main(["runs"]) == 2
+    assert "needs a terminal" in capsys.readouterr().err
+
+
+def test_a_scenario_pasted_with_its_markdown_fences_is_told_so(capsys):
+    Path("pasted.toml").write_text(f"```toml\n{SMALL}\n```")
+    assert main(["run", "pasted.toml"]) == 2
+    assert "pasted.toml:1: not valid TOML" in (message := capsys.readouterr().err)
+    assert "Markdown fences" in message
+
+
+def test_version_and_help(capsys):
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out == f"gmp-tui {version('gmp-tui')}\n"
+    with pytest.raises(SystemExit, match="0"):
+        main(["help", "sweep"])
+    assert "--vary" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("line", QUESTIONS)
+def test_a_pipe_serves_as_a_file(line, capsys):
+    reading, writing = os.pipe()
+    with open(reading), open(writing, "w") as pipe:
+        pipe.write(SMALL)
+        pipe.close()
+        assert main([*line.split(), f"/dev/fd/{reading}"]) == 0
+    assert capsys.readouterr().out
+
+
+def test_a_dash_is_stdin():
+    assert "work" in shell("run - <small.toml").stdout
+
+
+@pytest.mark.parametrize("line", QUESTIONS)
+def test_an_endless_run_is_refused_and_yields_no_figures(line, capsys, compiled):
+    Path("endless.toml").write_text("func.main = 'loop { cpu 1us; yield }'")
+    assert main([*line.split(), "endless.toml"]) == 2
+    captured = capsys.readouterr()
+    assert "set a `duration`" in captured.err
+    assert not captured.out
+
+
+def test_a_sweep_keeps_the_points_before_an_endless_one(capsys, compiled, monkeypatch):
+    monkeypatch.setattr("gmp_tui.batch.jobs._usable_cpus", lambda: 1)
+    assert main(["sweep", "endless.toml", "--vary", "params.n=0,1", "--csv"]) == 2
+    captured = capsys.readouterr()
+    assert "1 of 2 points had finished" in captured.err
+    assert captured.out.splitlines()[1].startswith("0,")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs Linux's full device")
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("run small >/dev/full", "No space left"),
+        ("export small --format csv >/dev/full", "No space left"),
+        ("list >&-", "stdout is closed"),
+        ("small <&-", "needs a terminal"),
+    ],
+)
+def test_a_full_or_closed_stream_is_one_line(line, cause):
+    done = shell(line)
+    (message,) = done.stderr.splitlines()
+    assert done.returncode == 2
+    assert cause in message
+
+
+def test_a_compiler_that_dies_is_no_traceback(capsys, monkeypatch):
+    monkeypatch.setattr("gmp_tui.native.kernel.is_compiled", lambda *_: False)
+    monkeypatch.setattr("gmp_tui.native.kernel._built", {})
+    monkeypatch.setattr(sys, "executable", shutil.which("false"))
+    assert main(["compile"]) == 2
+    assert "the engine did not compile" in capsys.readouterr().err
+
+
+def test_ctrl_c_in_an_export_leaves_no_file(capsys, monkeypatch):
+    def interrupted(*_):
+        yield "step,time_ns\n"
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("gmp_tui.simulation.exports.events_csv", interrupted)
+    assert main(["export", "small", "--format", "csv", "-o", "events.csv"]) == 130
+    assert "interrupted" in capsys.readouterr().err
+    assert sorted(os.listdir()) == ["endless.toml", "small.toml"]
