@@ -21,8 +21,8 @@ class Sweep:
     def __init__(self, source: Source, vary: Mapping[str, Iterable[object]]) -> None:
         self.base = variant(source)
         self.axes = {name: _values(name, values) for name, values in vary.items()}
-        if (size := math.prod(map(len, self.axes.values()))) > MAX_POINTS:
-            raise ScenarioError(f"the grid has {size:,} points; the limit is {MAX_POINTS:,}")
+        if math.prod(map(len, self.axes.values())) > MAX_POINTS:
+            raise ScenarioError(f"the grid has too many points; the limit is {MAX_POINTS:,}")
         corners = itertools.product(*self.axes.values())
         self.settings = [dict(zip(self.axes, corner, strict=True)) for corner in corners]
         self.scenarios = [self._scenario(settings) for settings in self.settings]
