@@ -86,7 +86,7 @@ def machine(rng):
     lines = [f"nodes = {nodes}", f"cores_per_node = {cores}", f"threads_per_core = {siblings}"]
     options = (
         f"cpuset = {sorted(rng.sample(cpus, rng.randint(1, len(cpus))))}",
-        f'cpu_limit = {rng.choice((0.3, 1, 2.5))}\ncpu_period = "2ms"',
+        f'cpu_limit = {rng.choice((0.3, 1, 2.5))}\ncpu_period = "4ms"',
         'os_slice = "200us"',
         'timer_slack = "0"',
     )

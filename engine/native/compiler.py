@@ -35,6 +35,13 @@ HOT_PATH = frozenset(
     pidleget_spinning pidleget globrunqget _join_global record_sample
     """.split()
 )
+# Calls on that path that are seldom made. LLVM moves them, and what they cost, out of the way.
+COLD_PATH = frozenset(
+    """
+    _show_to_watches _print end_run gc_start runqputslow gfpurge mexit gcstopm
+    stoplockedm startlockedm _run_runtime_code injection_event
+    """.split()
+)
 
 
 class _Collector(JITCodeLibrary):
@@ -88,6 +95,13 @@ def _twin(function: Callable[..., Any], twins: dict[Any, Any]) -> Any:
     return twin
 
 
+def _attributes(function: Callable[..., Any]) -> tuple[str, ...]:
+    if function.__name__ in HOT_PATH:
+        return ("alwaysinline",)
+    rare = function.__name__ in COLD_PATH or function.__module__.endswith((".ledger", ".watch"))
+    return ("cold", "noinline") if rare else ()
+
+
 def compile_target(target: Target) -> bytes:
     advance = importlib.import_module(target.module).advance
     state, _ = get_type_hints(advance).values()
@@ -103,11 +117,9 @@ def compile_target(target: Target) -> bytes:
     for module in others:
         whole.link_in(module)
     for function, twin in twins.items():
-        if function.__name__ in HOT_PATH:
-            for overload in twin.overloads.values():
-                whole.get_function(overload.fndesc.mangled_name).add_function_attribute(
-                    "alwaysinline"
-                )
+        for overload in twin.overloads.values():
+            for attribute in _attributes(function):
+                whole.get_function(overload.fndesc.mangled_name).add_function_attribute(attribute)
     (compiled,) = entry.overloads.values()
     for symbol in (*whole.functions, *whole.global_variables):
         if symbol.name == compiled.fndesc.mangled_name:

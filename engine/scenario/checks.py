@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from gmp_tui.model.releases import RELEASES
-from gmp_tui.model.settings import MAX_CPUS, Machine, Neighbour, Runtime, Traffic
+from gmp_tui.model.settings import MAX_CPUS, MIN_QUOTA, Machine, Neighbour, Runtime, Traffic
 from gmp_tui.scenario.document import Node
 from gmp_tui.scenario.values import check_interval
 
@@ -12,6 +12,11 @@ def check_machine(machine: Machine, entries: Mapping[str, Node]) -> None:
     if machine.cpus > MAX_CPUS:
         node = entries.get("cores_per_node") or entries["nodes"]
         raise node.error(f"this machine has {machine.cpus:,} CPUs; the limit is {MAX_CPUS:,}")
+    if machine.cpu_limit and round(machine.cpu_limit * machine.cpu_period) < MIN_QUOTA:
+        raise entries["cpu_limit"].error(
+            "that is under 1 ms of CPU in each period, which Linux refuses; raise `cpu_limit` or "
+            "`cpu_period`"
+        )
     if machine.cpuset:
         _check_cpus(machine.cpuset, machine, entries["cpuset"])
     if machine.neighbour:

@@ -14,7 +14,15 @@ from gmp_tui.model.opcodes import Func, Instruction, Op
 from gmp_tui.model.program import Program
 from gmp_tui.model.releases import RELEASES, default_gomaxprocs
 from gmp_tui.model.scenario import Scenario
-from gmp_tui.model.settings import MAX_DURATION, MAX_PS, MAX_SELECT_CASES, US, Machine, Neighbour
+from gmp_tui.model.settings import (
+    MAX_DURATION,
+    MAX_PS,
+    MAX_SELECT_CASES,
+    MIN_QUOTA,
+    US,
+    Machine,
+    Neighbour,
+)
 from gmp_tui.scenario.compile import function_number
 from gmp_tui.simulation.memory import Memory
 
@@ -117,7 +125,9 @@ def configure(memory: Memory, scenario: Scenario) -> None:
     w.hardware.os_slice = machine.os_slice or LINUX_BASE_SLICE * min(machine.cpus, 8).bit_length()
     w.hardware.exact_slice = machine.os_slice != 0
     w.hardware.timer_slack = machine.timer_slack
-    set_quota(w, round(machine.cpu_limit * machine.cpu_period), machine.cpu_period)
+    # Two changes in mid-run can add up to less than the minimum, which Kubernetes rounds up too.
+    quota = max(round(machine.cpu_limit * machine.cpu_period), MIN_QUOTA)
+    set_quota(w, quota if machine.cpu_limit else 0, machine.cpu_period)
 
 
 def link(memory: Memory, program: Program) -> None:

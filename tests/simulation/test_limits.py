@@ -1,7 +1,7 @@
 import pytest
 from runs import run, start
 
-from gmp_tui import LimitError
+from gmp_tui import LimitError, ScenarioError
 from gmp_tui.simulation import endless, memory
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -64,3 +64,10 @@ def test_memory_does_not_grow_with_simulated_time():
     simulation = start("sleep 1h", load, handler="measure s { net 1ms; alloc 9KB; lockthread }")
     early = simulation.seek_time(2 * 10**9).snapshot().size
     assert simulation.seek_time(40 * 10**9).snapshot().size < 1.01 * early
+
+
+def test_a_quota_is_at_least_a_millisecond():
+    with pytest.raises(ScenarioError, match="under 1 ms of CPU"):
+        start("", 'machine.cpu_limit = 0.1; machine.cpu_period = "1ms"')
+    simulation = start("cpu 3ms", "machine.cpu_limit = 0.1")
+    assert simulation.inject(changes={"machine.cpu_period": "2ms"}).run().now_ns < 10**7

@@ -168,3 +168,8 @@ def test_history_keeps_within_its_cap(eager_history, monkeypatch):
     while not run.finished:
         assert run.step(100).history_bytes <= cap
     assert run.history_bytes > run.snapshot().size
+
+
+def test_an_injection_wakes_sysmon_so_that_its_goroutines_are_preempted():
+    at = 'at = [{ time = "50ms", do = "go hog; measure nap { sleep 1ms }" }]'
+    assert start("sleep 2s", at, 1, hog="cpu 500ms").run().spans()["nap"].max_ns < 25 * MS

@@ -223,8 +223,8 @@ RULES = {
         "sysmon",
         lambda e: f"sysmon sleeps for up to {dur(e.a)}",
         lambda e: (
-            "No P is running, so there is nothing to watch until the next timer. A syscall "
-            "or a restart of the world wakes it early; new goroutines do not."
+            "No P is running, so there is nothing to watch until the next timer. A syscall, "
+            "a restart of the world or an injection wakes it early."
         ),
     ),
     Rule.SYSMON_POLL: Explanation(

@@ -61,12 +61,12 @@ def _settle(w: World, place: int, slot: int, when: int) -> None:
         _put(w, place, parent.slot, parent.when)
         place >>= 1
     while 2 * place <= w.alarms:
-        below = 2 * place
-        if below < w.alarms:
-            left = w.agenda[below]
-            below += _precedes(w.agenda[below + 1], left.when, left.slot)
+        left, right = w.agenda[2 * place], w.agenda[min(2 * place + 1, w.alarms)]
+        if when < min(left.when, right.when):
+            break
+        below = 2 * place + _precedes(right, left.when, left.slot)
         child = w.agenda[below]
-        if not _precedes(child, when, slot):
+        if when == child.when and slot < child.slot:
             break
         _put(w, place, child.slot, child.when)
         place = below

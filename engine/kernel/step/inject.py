@@ -12,7 +12,7 @@ from gmp_tui.kernel.gmp.park import preemptone
 from gmp_tui.kernel.gmp.procs import in_syscall, pidleremove
 from gmp_tui.kernel.gmp.runq import runqput
 from gmp_tui.kernel.gmp.wake import injectglist, wakep
-from gmp_tui.kernel.services.syscall import release_from_syscall
+from gmp_tui.kernel.services.syscall import release_from_syscall, wake_sysmon
 from gmp_tui.model.codes import Ending, Rule
 
 
@@ -40,6 +40,7 @@ def injection_event(w: World) -> None:
             else:
                 push_back(w, w.batch, gp)
     injectglist(w, w.ms[0], w.batch)
+    wake_sysmon(w)  # in Go, whatever comes from outside comes by a syscall or a timer
     if created and pp.id:
         _draw_attention(w, pp)
     log_on(w, Rule.INJECT, first, w.ms[0], pp, created, injection.number, int(injection.urgent))
