@@ -39,13 +39,12 @@ class Shape:
         )
 
     def is_background(self, group: Group) -> bool:
-        """A root that wakes by a timer until the trace ends. The run does not wait for those."""
+        """A root that wakes by a timer through most of the trace. Nothing waits for those."""
         steps = group.steps
         sleeps = [step.ns for step in steps if step.stop is Stop.SLEEP]
         return (
             not group.depth
             and group.func != "main.main"
-            and not any(life.exited for life in group.members)
             and sum(sleeps) > 4 * sum(step.cpu for step in steps)
             and any(other.func == "main.main" for other in self.groups)
             and sum(sleeps) > len(group.members) * self.story.elapsed_ns / 2

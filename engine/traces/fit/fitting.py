@@ -147,9 +147,11 @@ def _warnings(shape: Shape, trial: _Trial) -> Iterator[str]:
         locks, others = count(stops[Stop.LOCK], "wait"), stops[Stop.PEER]
         yield (
             f"A trace shows a lock or a channel only when it blocks; this one has {locks} for a "
-            f"lock and {others:,} for other goroutines. Those that never blocked are not in the scenario"
+            f"lock and {others:,} for other goroutines. Those that never blocked are not in the "
+            "scenario"
             + (", and with one P few do" if told.gomaxprocs == 1 else "")
-            + ". If the program shares one heavily, more Ps will help less than predicted."
+            + ". If the program shares one heavily, or much memory between goroutines, more Ps "
+            "will help less than predicted."
         )
     if trial.style.peer_waits and "stands in" in trial.text:
         yield (

@@ -50,7 +50,6 @@ class Life:
     born: int = 0
     first_run: int = -1
     finish: int = 0  # when nearly all its work was done
-    exited: bool = False
     parent: "Life | None" = None
     steps: list[Step] = field(default_factory=list)
 
@@ -163,8 +162,6 @@ class _Teller:
                 self._charge(ref, time)
             life.parent = self.lives[ref]
             self._close(life.parent, Stop.SPAWN, time, life).resumed = time
-        elif what in (What.EXIT, What.EXIT_SYSCALL):
-            life.exited = True
 
     def _end_wait(self, life: Life, began: Step, time: int, what: int, waker: Life | None) -> None:
         length = time - began.time
