@@ -116,3 +116,26 @@ def test_readers_share_a_lock_and_a_waiting_writer_shuts_out_new_ones():
     result = run(main, procs=1, reader=reader, writer='lock m; print "w"; sleep 5ms; unlock m')
     assert result.output == ["r1", "r0", "w", "r2"]
     assert 25 * MS < result.elapsed_ns < 29 * MS
+
+
+def test_a_contender_with_goroutines_queued_behind_it_does_not_spin():
+    main = "lock m; go worker; cpu 5ms; unlock m; join"
+    assert not Logged(main, procs=2, worker="go other; lock m", other="").rows(Rule.LOCK_SPIN)
+
+
+def test_a_waiter_that_is_woken_and_loses_keeps_its_place():
+    main = "lock m; repeat 3 { go worker; yield }; unlock m; lock m; yield; unlock m; join"
+    assert printed(main, procs=1, worker='lock m; print "$i"; unlock m') == "0 1 2"
+
+
+def test_unlock_wakes_nobody_while_another_goroutine_spins():
+    main = "lock m; go early; cpu 1ms; go late; cpu 1ms; unlock m; cpu 3ms"
+    log = Logged(main, 'costs.lock_spin = "100us"', early="lock m", late="cpu 750us; lock m")
+    assert len(log.rows(Rule.LOCK)) == 2
+    assert not log.rows(Rule.READY)
+
+
+def test_starvation_mode_ends_with_a_waiter_that_has_not_waited_long():
+    starve = "lock m; go worker; sleep 2ms; unlock m; lock m; yield"
+    main = f"{starve}; repeat 5 {{ go worker; yield }}; unlock m; join"
+    assert len(Logged(main, procs=1, worker="lock m; unlock m").rows(Rule.LOCK_HANDOFF)) == 2

@@ -37,6 +37,17 @@ def test_mmc_mean_response_time(cores, use):
     assert result.spans["job"].mean_ns / 1e9 == pytest.approx(service + waiting, rel=0.04)
 
 
+@pytest.mark.parametrize(("cores", "use"), [(1, 0.5), (4, 0.7), (16, 0.8), (64, 0.8), (256, 0.9)])
+def test_mmc_holds_with_no_switch_for_jobs_of_10_ms(cores, use):
+    """Waking threads and sysmon's passes add a few percent, and nothing can take any away."""
+    service, jobs = 0.01, 100_000
+    rate = use * cores / service
+    settings = f'{machine(cores)}; load = [{{ func = "job", rate = {rate} }}]'
+    result = run(f"sleep {jobs / rate:.0f}s", settings, job="cpu exp(10ms)")
+    waiting = erlang_c(cores, use * cores) * service / (cores * (1 - use))
+    assert 0.97 < result.spans["job"].mean_ns / 1e9 / (service + waiting) < 1.1
+
+
 @pytest.mark.parametrize("cores", CORES)
 def test_amdahls_law_with_a_lock(cores):
     """A parallel phase, then 5% of the work under one lock: 1 / (s + (1 - s) / n)."""

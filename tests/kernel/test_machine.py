@@ -118,3 +118,53 @@ def test_memory_stays_where_it_was_first_touched():
     assert result.spans["far"].max_ns == pytest.approx(6 * result.spans["near"].max_ns, rel=0.01)
     far = simulation.audit().spans["far"].every
     assert far.parts[Part.REMOTE_MEMORY] == pytest.approx(far.total_ns / 2, rel=0.01)
+
+
+def test_a_move_across_nodes_costs_more_and_the_nearest_node_is_chosen():
+    def nap(cost):
+        machine = "machine.nodes = 3; machine.cores_per_node = 1; policy.sysmon = false"
+        distances = "machine.distances = [[10, 30, 20], [30, 10, 20], [20, 20, 10]]"
+        neighbour = 'machine.neighbour = [{ cpus = "0", start = "2ms" }]'
+        settings = f'{machine}; {distances}; {neighbour}; costs.migration = "{cost}"'
+        return run("measure s { rawsyscall 5ms }", settings).spans["s"].max_ns
+
+    assert nap("300us") - nap("0") == 600 * US
+
+
+def test_a_thread_that_wakes_preempts_one_that_has_had_its_share():
+    neighbour = "machine.neighbour = [{}]; policy.sysmon = false"
+    result = run("repeat 20 { measure s { rawsyscall 5ms } }", f"{ONE_CORE}; {neighbour}")
+    assert result.spans["s"].p50_ns < 5.2 * MS
+
+
+def test_interrupts_take_time_from_a_busy_core():
+    def elapsed(cost):
+        settings = f'{ONE_CORE}; policy.sysmon_period = "1ms"; {only_costs(interrupt=cost)}'
+        return run("cpu 100ms", settings).elapsed_ns
+
+    assert elapsed("100us") - elapsed("0") == pytest.approx(10 * MS, rel=0.15)
+
+
+def test_a_core_that_falls_idle_pulls_a_waiting_thread_before_the_next_tick():
+    settings = "machine.cores_per_node = 2; policy.sysmon = false"
+    main = "repeat 3 { go worker }; join"
+    log = Logged(main, settings, procs=3, worker="if $i == 0 { cpu 1ms } else { cpu 2ms }")
+    assert log.result.elapsed_ns < 3.6 * MS
+
+
+def test_only_on_a_busy_node_do_threads_share_a_core_while_there_are_enough():
+    def shared(rate):
+        load = f'load = [{{ func = "job", rate = {rate} }}]'
+        settings = f"machine.cores_per_node = 8; policy.sysmon = false; {load}"
+        return len(Logged("sleep 1s", settings, job="cpu exp(1ms)").rows(Rule.OS_PREEMPT))
+
+    assert shared(6800) > 100 > 10 * shared(4000)
+
+
+def test_a_thread_that_has_just_run_moves_to_an_idle_core_only_at_a_tick():
+    """The neighbour on core 1 leaves just after the one on core 0 has pushed main aside."""
+    pushy = '{ cpus = "0", realtime = true, start = "1ms" }'
+    leaving = '{ cpus = "1", realtime = true, stop = "1100us" }'
+    settings = f"machine.cores_per_node = 2; machine.neighbour = [{pushy}, {leaving}]"
+    log = Logged("cpu 5ms", f"{settings}; policy.sysmon = false")
+    assert log.first(Rule.OS_MIGRATE)["time"] == 4 * MS

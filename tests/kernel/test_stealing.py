@@ -159,3 +159,17 @@ def test_dead_goroutines_are_reused_but_their_ids_are_not():
 def test_each_p_draws_goids_in_batches_of_16():
     log = Logged("go parent; cpu 1ms; join", procs=2, parent="go child", child="")
     assert log.numbers(Rule.GO, "goid") == [6, 17]
+
+
+def test_goroutines_that_end_on_one_p_are_reused_on_another():
+    log = Logged("repeat 300 { go worker; cpu 200us }", procs=2, worker="")
+    assert 60 < log.numbers(Rule.GO, "c").count(0) < 130
+
+
+def test_an_m_that_may_not_spin_does_so_after_a_wake_up_that_found_no_idle_p():
+    """Two thieves doze over main's runnext when the reader's data comes."""
+    main = "go reader; repeat 4 { go worker }; cpu 5ms"
+    settings = 'machine.timer_slack = "9ms"; policy.netpoller = "thread"; machine.nodes = 2'
+    worker = "if $i == 2 { cpu 3ms } else { cpu 1ms }"
+    log = Logged(main, settings, procs=4, reader="net 2ms", worker=worker)
+    assert set(log.numbers(Rule.SPIN_AGAIN, "step")) - set(log.numbers(Rule.P_IDLE, "step"))
