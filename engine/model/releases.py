@@ -23,7 +23,6 @@ class Release:
     container_aware: bool = True
     memory_limit: bool = True  # GOMEMLIMIT and the CPU limiter
     adaptive_stacks: bool = True
-    mark_work_wakes_ps: bool = True
     mark_goal_percent: int = 25
 
 
@@ -33,7 +32,6 @@ _GO_1_25 = replace(
     stopped_g_keeps_p=False,
     highest_idle_p_first=False,
     restart_on_previous_m=False,
-    mark_work_wakes_ps=False,
 )
 _GO_1_24 = replace(_GO_1_25, container_aware=False)
 _GO_1_22 = replace(_GO_1_24, wakep_after_inject=False)

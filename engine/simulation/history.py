@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from gmp_tui.model.settings import MB
@@ -43,17 +44,15 @@ class History:
     def forget_after(self, step: int) -> None:
         del self._checkpoints[self._count_up_to(step) :]
 
-    def make_room(self, size: int, present: int) -> bool:
-        """Thin out until a checkpoint of that size fits. Return whether it does."""
-        kept = self._checkpoints
+    def add(self, take: Callable[[Snapshot | None], Checkpoint], size: int, present: int) -> None:
+        """Thin out until about `size` more fits, and let `take` reuse the last one dropped."""
+        kept, spent = self._checkpoints, None
+        size += size // 8
         if kept[0].snapshot.size + size > MAX_HISTORY_BYTES:
-            return False
+            return
         while len(kept) >= MAX_CHECKPOINTS or self.size + size > MAX_HISTORY_BYTES:
-            del kept[self._least_missed(present)]
-        return True
-
-    def add(self, checkpoint: Checkpoint) -> None:
-        self._checkpoints.insert(self._count_up_to(checkpoint.step), checkpoint)
+            spent = kept.pop(self._least_missed(present)).snapshot
+        kept.insert(self._count_up_to(present), take(spent))
 
     def _least_missed(self, present: int) -> int:
         """The one that leaves the smallest gap, relative to how far from the present it is."""

@@ -44,10 +44,11 @@ _ACTIVITIES = {
 }
 
 
-def events(w: World, program: Program, first: int, last: int) -> tuple[frame.Event, ...]:
+def events(w: World, context: Context, first: int, last: int) -> tuple[frame.Event, ...]:
     """Those of the rows from `first` up to `last` that the log still holds."""
     rows = range(max(first, w.logged - LOG_ROWS, 0), min(last, w.logged))
-    return tuple(explain(w.log[row % LOG_ROWS], program) for row in rows)
+    switches = what_ifs(context.scenario.policy)
+    return tuple(explain(w.log[row % LOG_ROWS], context.program, switches) for row in rows)
 
 
 def walk(w: World, queue: GQueue) -> Iterator[G]:
@@ -119,7 +120,7 @@ class Observer:
             steals=sched.steals,
             output_lines=w.output.used,
             output=tuple(output_lines(w, program, w.output.used - QUEUE_PREVIEW)),
-            events=events(w, program, w.logged - RECENT_EVENTS, w.logged),
+            events=events(w, self._context, w.logged - RECENT_EVENTS, w.logged),
         )
 
     def g(self, gp: G) -> frame.GRef:

@@ -83,6 +83,8 @@ class Result:
 def summarise(w: World, scenario: Scenario, program: Program, wall_ns: int) -> Result:
     """A run that has not ended counts as stopped."""
     outcome, message, _ = ENDINGS[Ending(w.ending or Ending.TIME_UP)]
+    if w.ending == Ending.TIME_UP and not scenario.duration:
+        message = "main had not returned after 10,000 simulated hours; set a `duration`"
     loads = [w.loads[number] for number in range(1, w.loads.used)]
     latency = _summary(w.sched_latency, w.now)
     return Result(

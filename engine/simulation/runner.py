@@ -15,6 +15,7 @@ from gmp_tui.scenario.compile import compile_scenario
 from gmp_tui.simulation.breakpoints import Breakpoint
 from gmp_tui.simulation.history import Checkpoint
 from gmp_tui.simulation.injections import Context, apply, in_order
+from gmp_tui.simulation.memory import Snapshot
 from gmp_tui.simulation.setup import build_world
 
 if TYPE_CHECKING:
@@ -43,8 +44,9 @@ class Runner:
     def plan(self, injections: Iterable[Injection]) -> None:
         self._schedule = in_order(injections)
 
-    def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.world.step, self.world.now, self.memory.snapshot(), self.context)
+    def checkpoint(self, spent: Snapshot | None = None) -> Checkpoint:
+        snapshot = self.memory.snapshot(spent)
+        return Checkpoint(self.world.step, self.world.now, snapshot, self.context)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         self.memory.restore(checkpoint.snapshot)

@@ -241,7 +241,7 @@ class Simulation:
 
     def events(self, first: int, last: int) -> tuple[Event, ...]:
         """Rows `first` up to `last` of the log, explained. It keeps the latest 32,768."""
-        return events(self.world, self.program, first, last)
+        return events(self.world, self._runner.context, first, last)
 
     def records(self, first: int = 0) -> "NDArray[Any]":
         """The rows that the log keeps from `first` on, oldest first, as a numpy copy."""
@@ -327,7 +327,6 @@ class Simulation:
 
     def _keep_checkpoint(self) -> None:
         started = time.perf_counter_ns()
-        if self._history.make_room(self._runner.memory.size(), self.position):
-            self._history.add(self._runner.checkpoint())
+        self._history.add(self._runner.checkpoint, self._runner.memory.size(), self.position)
         self._checkpoint_cost = time.perf_counter_ns() - started
         self._checkpoint_wall = self._runner.wall_ns

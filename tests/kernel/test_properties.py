@@ -29,6 +29,8 @@ def test_invariants_hold_all_through_a_run(seed):
         simulation.step(rng.choice((1, 1, 7, 60)))
         disturb(simulation, rng)
         invariants.check(simulation.world)
+    before = simulation.now_ns
+    assert simulation.step(20_000).finished or simulation.now_ns > before, "time stands still"
 
 
 @settings(max_examples=60)

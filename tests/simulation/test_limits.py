@@ -71,3 +71,9 @@ def test_a_quota_is_at_least_a_millisecond():
         start("", 'machine.cpu_limit = 0.1; machine.cpu_period = "1ms"')
     simulation = start("cpu 3ms", "machine.cpu_limit = 0.1")
     assert simulation.inject(changes={"machine.cpu_period": "2ms"}).run().now_ns < 10**7
+
+
+def test_lifting_a_quota_in_mid_run_ends_the_throttling():
+    simulation = start("cpu 300ms", "machine.cpu_limit = 0.5").seek_time(60 * 10**6)
+    result = simulation.inject(changes={"machine.cpu_limit": "off"}).step(10**5).result()
+    assert (result.outcome, result.throttled_periods) == ("ok", 1)

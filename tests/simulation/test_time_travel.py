@@ -171,5 +171,5 @@ def test_history_keeps_within_its_cap(eager_history, monkeypatch):
 
 
 def test_an_injection_wakes_sysmon_so_that_its_goroutines_are_preempted():
-    at = 'at = [{ time = "50ms", do = "go hog; measure nap { sleep 1ms }" }]'
+    at = 'at = [{ time = "50ms", do = "go hog\\nmeasure nap { sleep 1ms }" }]'
     assert start("sleep 2s", at, 1, hog="cpu 500ms").run().spans()["nap"].max_ns < 25 * MS

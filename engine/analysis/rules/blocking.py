@@ -76,8 +76,8 @@ RULES = {
         "timeSleep gopark park_m",
         lambda e: f"{e.g} sleeps for {dur(e.b)}" + either(e.a == Wait.TICKER, " until its tick"),
         lambda e: (
-            f"Its timer goes in {e.p}'s heap. Timers fire when a P looks for work, never in "
-            "the middle of a goroutine, so it may be late." + _parks(e)
+            f"Its timer goes in {e.p}'s heap. A timer needs a P to fire it and never "
+            "interrupts a goroutine, so it may be late." + _parks(e)
         ),
         transition=PARKED,
     ),
@@ -125,8 +125,8 @@ RULES = {
         "check unlockAndRun",
         lambda e: f"{e.g}'s timer fired, {dur(e.a)} late",
         lambda e: (
-            f"The timer was in P{e.b}'s heap. It waited until {e.m} came through the "
-            "scheduler: timers never interrupt a goroutine."
+            f"The timer was in P{e.b}'s heap. It waited until {e.m} was free to fire "
+            "it: timers never interrupt a goroutine."
         ),
     ),
     Rule.CHAN_SEND: Explanation(

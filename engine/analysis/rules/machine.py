@@ -92,7 +92,7 @@ RULES = {
             f"Linux gave {e.m}'s core {e.core} to {either(e.b < 0, 'a neighbour', f'M{e.b}')}"
         ),
         lambda e: (
-            f"More threads want to run than there are cores. {e.m} had run for {dur(e.a)}, "
+            f"Another thread wants this core. {e.m} had run for {dur(e.a)}, "
             "and the other thread has had less than its share, or has priority." + _UNSEEN
         ),
     ),
@@ -107,8 +107,8 @@ RULES = {
         "",
         lambda e: f"{e.m} moved from core {e.a} to {e.core}" + either(e.b > 10, ", across nodes"),
         lambda e: (
-            "Linux places threads, not Go. The old core was taken, so the thread went to a "
-            "less busy one, where its caches are cold."
+            "Linux places threads, not Go. It chose another core for this one, where "
+            "its caches are cold."
         ),
     ),
     Rule.THROTTLE: Explanation(

@@ -295,7 +295,7 @@ RULES = {
         "runqgrab stealWork",
         lambda e: f"{e.p} waits a moment before taking G{e.b} from P{e.a}",
         lambda e: (
-            f"The only work anywhere is G{e.b} in P{e.a}'s runnext, and P{e.a} may be about "
+            f"No local queue has work, but G{e.b} is in P{e.a}'s runnext, and P{e.a} may be about "
             f"to run it. {e.m} sleeps 3 µs first, which Linux's timer slack makes much longer."
         ),
         tried=SEARCH_ORDER,
@@ -318,8 +318,9 @@ RULES = {
             f"sysmon first saw {e.p} on this time slice {dur(e.a)} ago, so the slice is over. "
             + either(
                 e.b,
-                f"It flags {e.g}, which will stop at its next call or by a signal.",
-                f"But {e.g} makes no calls and no signal can stop it, so it keeps the P.",
+                f"It flags {e.g}, which stops at the next safe point.",
+                f"But {e.g} is in a raw syscall, or in a loop that no signal can stop, "
+                "and keeps the P.",
             )
         ),
     ),
@@ -331,9 +332,7 @@ RULES = {
             either(
                 e.c,
                 f"The runtime needs every P to pass through the scheduler, so {e.g} had to stop.",
-                f"{e.g} was asked to stop, {dur(e.a)} into its time slice. Go preempts "
-                "whether or not "
-                "anything is waiting.",
+                f"{e.g} was asked to stop, {dur(e.a)} into its time slice.",
             )
             + f" It joins the back of the global queue, which now holds {e.b:,}."
         ),

@@ -34,7 +34,7 @@ def _retake_reason(e: Facts) -> str:
 
 def _poll_timeout(e: Facts) -> str:
     if e.a < 0:
-        return "No timer is set, so it waits without a deadline."
+        return "It has no timer to wake for, so it waits without a deadline."
     rounded = either(
         e.a != e.b, f", and epoll counts whole milliseconds, so it asks for {dur(e.a)}"
     )
@@ -47,8 +47,8 @@ RULES = {
         "becomeSpinning findRunnable",
         lambda e: f"{e.m} has no work on {e.p} and starts spinning",
         lambda e: (
-            f"A spinning M searches the other Ps. At most half as many Ms may spin as there "
-            f"are busy Ps; now it is {e.a} against {e.b}."
+            "A spinning M searches the other Ps. It may begin only while the spinners "
+            f"are fewer than half the busy Ps; there were {e.a - 1} against {e.b}."
         ),
         transition=("M", "running", "spinning"),
         tried=SEARCH_ORDER[:7],
@@ -120,8 +120,12 @@ RULES = {
         "entersyscall reentersyscall",
         lambda e: f"{e.g} entered {_CALLS[Op(e.b)]} on {e.m}" + either(e.a, f" for {dur(e.a)}"),
         lambda e: (
-            f"{e.m} is tied up with {e.g} until the call returns. Most calls are short, so "
-            f"Go leaves {e.p} with it and lets sysmon step in if need be."
+            f"{e.m} is tied up with {e.g} until the call returns. "
+            + either(
+                e.b == Op.TIMERPROC,
+                f"This one is known to be long, so {e.p} is handed off at once.",
+                f"Most calls are short, so Go leaves {e.p} with it and lets sysmon step in.",
+            )
             + either(e.c, f" Meanwhile {count(e.c)} on {e.p} can only be stolen.")
         ),
         transition=("G", "running", "syscall"),
@@ -203,7 +207,8 @@ RULES = {
                 f"With {count(e.a)} in its queue and {e.b:,} in the global one, it "
                 f"goes to {e.m}, so "
                 "that they can run.",
-                f"Nothing is queued, but somebody must look for work and watch the network, so it "
+                "Nothing is queued, but somebody must mark, look for work or watch "
+                "the network, so it "
                 f"goes to {e.m}.",
             )
         ),
@@ -223,8 +228,8 @@ RULES = {
         "sysmon",
         lambda e: f"sysmon sleeps for up to {dur(e.a)}",
         lambda e: (
-            "No P is running, so there is nothing to watch until the next timer. A syscall, "
-            "a restart of the world or an injection wakes it early."
+            "No P is running, so there is nothing to watch. A syscall, a restart of "
+            "the world or an injection wakes it early."
         ),
     ),
     Rule.SYSMON_POLL: Explanation(
@@ -251,8 +256,8 @@ RULES = {
         "netpoll findRunnable",
         lambda e: f"{e.m} waits in the netpoller" + either(e.a > 0, f" for {dur(e.a)}"),
         lambda e: (
-            f"One idle M, without a P, waits for timers and for the network "
-            f"({count(e.c)}). {_poll_timeout(e)}"
+            "One idle M, without a P, waits in epoll for everyone; the network has "
+            f"{count(e.c)} waiting. {_poll_timeout(e)}"
         ),
         transition=("M", "running", "polling"),
     ),

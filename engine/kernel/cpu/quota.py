@@ -23,7 +23,7 @@ def arm_quota(w: World) -> None:
     quota = w.hardware.quota
     if quota.throttled:
         post(w, QUOTA_SLOT, quota.period_end)
-    elif w.hardware.running:
+    elif quota.per_period and w.hardware.running:
         lasts = (max(quota.left, 0) + w.hardware.running - 1) // w.hardware.running
         post(w, QUOTA_SLOT, min(w.now + lasts, quota.period_end))
     else:

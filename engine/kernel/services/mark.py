@@ -7,7 +7,7 @@ from gmp_tui.kernel.base.log import log
 from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.gmp.park import gopark
 from gmp_tui.kernel.gmp.runq import runqdrain, runqempty, runqlen
-from gmp_tui.kernel.gmp.wake import injectglist, mark_work_available, unpark, wakep
+from gmp_tui.kernel.gmp.wake import injectglist, mark_work_available, unpark
 from gmp_tui.kernel.services.netpoll import netpoll
 from gmp_tui.kernel.services.pacer import assist_ratio, update_limiter
 from gmp_tui.model.audit import Part
@@ -100,8 +100,6 @@ def _begin_scan(w: World, mp: M, work: int) -> None:
     mp.scanning = min(work, w.gc.work_left)
     w.gc.work_left -= mp.scanning
     w.owed += mp.scanning * w.costs.mark_kb // KB
-    if w.release.mark_work_wakes_ps and w.sched.npidle and idle_worker_wanted(w):
-        wakep(w)  # enlistWorker
 
 
 def _finish_scan(w: World, mp: M) -> int:
