@@ -16,7 +16,6 @@ from gmp_tui.model import frame
 from gmp_tui.model.codes import Ending, GcPhase, PStatus, Task, ThreadState
 from gmp_tui.model.frame import QUEUE_PREVIEW, RECENT_EVENTS, Activity
 from gmp_tui.model.opcodes import Op
-from gmp_tui.model.program import Program
 from gmp_tui.model.settings import QueueOrder
 from gmp_tui.simulation.injections import Context
 from gmp_tui.simulation.memory import Memory
