@@ -71,12 +71,11 @@ def play(
 ) -> int:
     _need_terminal()
     gc.disable()  # importing makes many objects and no garbage
-    import uvloop
-
     from gmp_tui.native import kernel
     from gmp_tui.scenario.load import load
     from gmp_tui.traces.recorded import Recorded, recorded
     from gmp_tui.tui.app import GmpApp
+    from gmp_tui.tui.event_loop import EventLoop
 
     sys.setswitchinterval(_THREAD_SWITCH_S)
 
@@ -104,7 +103,7 @@ def play(
     gc.freeze()  # or each full collection would walk every module, and drop a frame
     gc.enable()
     with kernel.compiling() if simulates else nullcontext():
-        refusal = app.run(mouse=not args.no_mouse, loop=uvloop.new_event_loop())
+        refusal = app.run(mouse=not args.no_mouse, loop=EventLoop())
     if refusal:
         raise refusal
     return app.return_code or 0
