@@ -18,7 +18,7 @@ import simpy
 
 PROGRAMS = Path(__file__).parent / "programs"
 GMP_TUI = Path(sys.executable).with_name("gmp-tui")
-RUNS = 5
+RUNS = 9
 N = 1_000_000
 
 Process = Iterator[Any]
