@@ -76,7 +76,7 @@ def test_layouts_are_those_of_the_go_on_path(tmp_path):
         ours = text(exports.schedtrace, scenario, 10 * MS, detail)
         # Go exits in mid-line at times, and which ids are unset depends on the moment.
         theirs = real.stderr[: real.stderr.rindex("SCHED")]
-        unset = re.search(r"=(nil|-1) ", theirs)
+        unset = re.search(r"curg=(nil|-1) ", theirs)
         assert not detail or unset[0] in ours
         ours, theirs = (re.sub(r"=(nil|-1)", "=0", trace) for trace in (ours, theirs))
         assert shapes(ours) <= shapes(theirs) and len(shapes(ours)) == (4 if detail else 1)

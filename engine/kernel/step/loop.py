@@ -24,7 +24,7 @@ from gmp_tui.kernel.step.schedule import give_up, poll_return, schedule
 from gmp_tui.kernel.step.steal import grab_runnext
 from gmp_tui.kernel.step.sysmon import sysmon
 from gmp_tui.kernel.step.watch import check_watches
-from gmp_tui.model.codes import Ending, Halt, Rule, Task, ThreadState
+from gmp_tui.model.codes import Ending, GStatus, Halt, Rule, Task, ThreadState
 
 MAX_QUIET_EVENTS = 1024  # a step is never further away than this, so a caller never waits long
 
@@ -93,13 +93,24 @@ def _dispatch(w: World, slot: int) -> None:
 
 def _run_thread(w: World, mp: M) -> None:
     """A thread has done its work, and acts. Unless it sleeps, it then pays for that."""
-    task = mp.task
     w.acting_core = mp.thread.core
-    if task == Task.RUN:
+    schedules = Task.SCHEDULE <= mp.task <= Task.LOCKED_WAKE
+    if mp.task == Task.RUN:
+        gp = w.gs[mp.curg]
         run_g(w, mp)
-    elif task <= Task.LOCKED_WAKE:
+        # An exit leaves nothing to look at, so the search for the next G shares its event.
+        schedules = gp.status == GStatus.DEAD and mp.task == Task.SCHEDULE
+    elif not schedules:
+        _do_other_task(w, mp)
+    if schedules:
         schedule(w, mp)
-    elif task == Task.GRAB_RUNNEXT:
+    if mp.thread.state == ThreadState.ON_CORE:
+        burn(w, mp.thread, w.owed)
+
+
+def _do_other_task(w: World, mp: M) -> None:
+    task = mp.task
+    if task == Task.GRAB_RUNNEXT:
         grab_runnext(w, mp)
     elif task == Task.GIVE_UP:
         give_up(w, mp)
@@ -113,5 +124,3 @@ def _run_thread(w: World, mp: M) -> None:
         poll_for_all(w, mp)
     else:
         run_neighbour(w, mp)
-    if mp.thread.state == ThreadState.ON_CORE:
-        burn(w, mp.thread, w.owed)
