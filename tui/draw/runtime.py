@@ -198,7 +198,10 @@ def summary(frame: Frame, size: Size) -> Content:
         ("netpoll", joined(", ", filter(None, [line(f"{net.waiting:,} waiting"), ready]))),
         ("blocked", listing(calls, away, room, ", ") or [words.NONE]),
         ("sysmon", joined(", ", filter(None, [line(_sysmon_pace(frame)), _sysmon_deed(frame)]))),
-        ("idle", line(idle, ", ", listing(free, len(free), room // 2 - 2) or [dim("no Ps")])),
+        (
+            "idle" if frame.world == "running" else "stopped",
+            line(idle, ", ", listing(free, len(free), room // 2 - 2) or [dim("no Ps")]),
+        ),
         ("GC", line(phase, f", {format_size(gc.heap_bytes)}/{_goal(frame)}")),
     ]
     lines = [
