@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from gmp_tui.model.settings import MB
 from gmp_tui.simulation.injections import Context
-from gmp_tui.simulation.memory import Snapshot
+from gmp_tui.simulation.memory import Snapshot, largest_snapshot
 
 MAX_HISTORY_BYTES = 512 * MB
 MAX_CHECKPOINTS = 64
@@ -47,7 +47,7 @@ class History:
     def add(self, take: Callable[[Snapshot | None], Checkpoint], size: int, present: int) -> None:
         """Thin out until about `size` more fits, and let `take` reuse the last one dropped."""
         kept, spent = self._checkpoints, None
-        size += size // 8
+        size = largest_snapshot(size)
         if kept[0].snapshot.size + size > MAX_HISTORY_BYTES:
             return
         while len(kept) >= MAX_CHECKPOINTS or self.size + size > MAX_HISTORY_BYTES:

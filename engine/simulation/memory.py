@@ -32,6 +32,11 @@ class Snapshot:
         return memoryview(self.data.obj).nbytes
 
 
+def largest_snapshot(size: int) -> int:
+    """The most memory that a snapshot of a state this large holds, if its block is reused."""
+    return size + size // 8
+
+
 def _new_block(size: int) -> mmap.mmap:
     try:
         block = mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
@@ -109,7 +114,7 @@ class Memory:
         """Writing over one that is no longer needed saves its page faults: half the time."""
         size = self.size()
         block = memoryview(spent.data.obj if spent else b"")
-        if not size <= len(block) <= size + size // 8:
+        if not size <= len(block) <= largest_snapshot(size):
             block = memoryview(_new_block(size + size // 32))
         target = _address(block)
         for address, length in self._extents():

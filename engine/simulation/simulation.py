@@ -214,7 +214,7 @@ class Simulation:
         )
         self._start_new_future()
         self._live[self.position + 1] = live
-        self._runner.plan((*self.scenario.injections, *self.injections))
+        self._runner.plan(self._all_injections())
         return self.step()
 
     def undo(self) -> bool:
@@ -225,7 +225,7 @@ class Simulation:
         position = min(self.position, step - 1)
         self.seek(step - 1)
         self._start_new_future()
-        self._runner.plan((*self.scenario.injections, *self.injections))
+        self._runner.plan(self._all_injections())
         self.seek(position)
         return True
 
@@ -254,8 +254,7 @@ class Simulation:
         cancelled: Cancelled = _never,
     ) -> Audit:
         """Where time went up to this step, found by a replay. `on_rows` is shown the whole log."""
-        injections = (*self.scenario.injections, *self.injections)
-        return audit(self.scenario, injections, self.position, goid, on_rows, cancelled)
+        return audit(self.scenario, self._all_injections(), self.position, goid, on_rows, cancelled)
 
     def spans(self) -> dict[str, SpanSummary]:
         return span_summaries(self.world, self.program)
@@ -271,6 +270,10 @@ class Simulation:
     def to_dict(self) -> dict[str, Any]:
         """The object that `gmp-tui run --json` prints."""
         return self.result().to_dict()
+
+    def _all_injections(self) -> tuple[Injection, ...]:
+        """The live ones come last, as in a saved file: their order of replay depends on it."""
+        return (*self.scenario.injections, *self.injections)
 
     def _start_new_future(self) -> None:
         self._live = {step: live for step, live in self._live.items() if step <= self.position}
