@@ -14,21 +14,6 @@ RULES: dict[Rule, Explanation] = (
 )
 KINDS = tuple(dict.fromkeys(explanation.kind for explanation in RULES.values()))
 
-
-def facts_of(row: Any, program: Program) -> Facts:
-    return Facts(
-        g=f"G{row.goid}" if row.goid else "",
-        func=program.functions[row.func],
-        m=f"M{row.m}" if row.m >= 0 else "",
-        p=f"P{row.p}" if row.p >= 0 else "",
-        core=row.core,
-        a=row.a,
-        b=row.b,
-        c=row.c,
-        program=program,
-    )
-
-
 # An explanation gives Go's rule. These are the switches under which it may not hold.
 _BENT_BY = {
     Rule.SYSCALL: ("handoff", "sysmon", "stealing"),
@@ -53,7 +38,7 @@ def explain(row: Any, program: Program, what_ifs: Sequence[str] = ()) -> Event:
     """`row` has the fields of the kernel's Record."""
     rule = Rule(row.rule)
     explanation = RULES[rule]
-    facts = facts_of(row, program)
+    facts = Facts(program, row.goid, row.func, row.m, row.p, row.core, row.a, row.b, row.c)
     return Event(
         step=row.step,
         time_ns=row.time,

@@ -13,7 +13,9 @@ from gmp_tui.model.opcodes import Func, Op
 from gmp_tui.model.program import Program
 
 _LOCK_WAITS = (Wait.MUTEX, Wait.RW_READ, Wait.RW_WRITE)
-_LOOK_BACK = 512  # rows, from the end of a stop to the goroutine that held it up
+_PICKS = [rule for rule in Rule if Rule.RUN_NEXT <= rule <= Rule.RUN_LOCKED]
+_BATCH_BYTES = 2 << 20
+_LOOK_BACK = 4096  # rows, from the end of a stop to the goroutine that held it up
 
 
 def longer(known: Stall | None, other: Stall) -> Stall:
@@ -66,6 +68,7 @@ class Tally:
         self._handlers = [n for n, name in enumerate(program.functions) if name in program.spans]
         self._starvations: Counter[int] = Counter()
         self._recent: Rows | None = None
+        self._gathered: list[Any] = []
         ops = [(op.code, op.line) for op in program.code]
         # A loop of `go` statements runs long, but what it delays is its own work.
         self._spawning = {line for code, line in ops if code == Op.GO} - {
@@ -85,17 +88,24 @@ class Tally:
         self.limited = False
 
     def add(self, rows: Rows) -> None:
+        """Rows are gathered into large batches, since each question costs much the same for any."""
+        self._row_type = rows.dtype
+        self._gathered.append(rows.view(np.uint8))
+        if sum(map(len, self._gathered)) >= _BATCH_BYTES:
+            self.finish()
+
+    def finish(self) -> None:
+        if self._gathered:
+            self._read(np.concatenate(self._gathered).view(self._row_type))
+            self._gathered = []
+
+    def _read(self, rows: Rows) -> None:
         rule = rows["rule"].copy()
-        present = np.bincount(rule, minlength=len(Rule))
 
         def having(*rules: Rule) -> Rows:
-            if not any(present[each] for each in rules):
-                return rows[:0]
-            wanted = np.zeros(len(Rule), np.bool_)
-            wanted[list(rules)] = True
-            return rows.view("V64")[wanted.take(rule)].view(rows.dtype)
+            return rows.take(np.flatnonzero(np.logical_or.reduce([rule == int(r) for r in rules])))
 
-        self._queues(rows, rule)
+        self._queues(having(*_PICKS))
         self._lives(having(Rule.GO, Rule.EXIT))
         if len(requests := having(Rule.PREEMPT_REQUEST)):
             requests = requests[~np.isin(requests["line"], list(self._spawning))]
@@ -119,7 +129,7 @@ class Tally:
         if len(restarts := having(Rule.RESTART)):
             self.paused_ns += int(restarts["b"].sum())
             self.longest_pause = self._longest(self.longest_pause, restarts, "b")
-        if present[Rule.STOPPED]:
+        if len(having(Rule.STOPPED)):
             self._stops(rows)
         self.marking_ns += int(having(Rule.GC_END)["c"].sum())
         self.scanned_bytes += int(having(Rule.GC_MARK)["c"].sum())
@@ -147,15 +157,15 @@ class Tally:
             if key & 0xFFFF >= Func.ACCEPT:
                 totals[self._site(key & 0xFFFF, key >> 16)] += int(amount)
 
-    def _queues(self, rows: Rows, rule: Any) -> None:
-        starts = (rule >= Rule.RUN_NEXT) & (rule <= Rule.RUN_LOCKED) & (rows["func"] >= Func.ACCEPT)
-        if starts.any():
-            row = rows[(rows["a"] * starts).argmax()]
+    def _queues(self, picks: Rows) -> None:
+        ours, rule = picks["func"] >= Func.ACCEPT, picks["rule"]
+        if ours.any():
+            row = picks[np.where(ours, picks["a"], -1).argmax()]
             self.longest_queued = longer(
                 self.longest_queued, self._stall(row, row["time"], row["a"])
             )
-            local = rows["b"].max(where=rule == Rule.RUN_LOCAL, initial=-1) + 1
-            shared = rows["c"].max(where=rule == Rule.RUN_GLOBAL, initial=0)
+            local = picks["b"].max(where=rule == Rule.RUN_LOCAL, initial=-1) + 1
+            shared = picks["c"].max(where=rule == Rule.RUN_GLOBAL, initial=0)
             self.longest_queue = max(self.longest_queue, int(local), int(shared))
 
     def _lives(self, rows: Rows) -> None:
@@ -167,7 +177,9 @@ class Tally:
         stopped = rows[place]
         if self.slowest_stop and self.slowest_stop.ns >= stopped["b"]:
             return
-        before = rows[:place] if self._recent is None else np.append(self._recent, rows[:place])
+        before = rows[max(place - _LOOK_BACK, 0) : place]
+        if self._recent is not None and place < _LOOK_BACK:
+            before = np.append(self._recent, before)
         last_m = before["m"][before["rule"] == Rule.P_STOP][-1:]
         held_up = before[np.isin(before["m"], last_m) & (before["goid"] != 0)]
         if len(held_up):

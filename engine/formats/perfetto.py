@@ -2,139 +2,156 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any
 
+import numpy as np
+
+from gmp_tui.analysis.changes import Rows
 from gmp_tui.model.codes import Rule, StopReason, Wait
 from gmp_tui.model.opcodes import Op
 from gmp_tui.model.program import Program
 
-Track = tuple[int, int]  # the format's process and thread; Perfetto gives 0 a meaning of its own
-
-_PS, _MS, _RUNTIME = 1, 2, 3
-_GROUPS = {_PS: "Ps", _MS: "Ms (threads)", _RUNTIME: "Runtime"}
-_TRACKS_IN_GROUP = 100_000_000
-_WORLD, _MARKING, _QUOTA, _NOTES = ((_RUNTIME, number) for number in range(4))
+# A track is one number, the format's thread: that of its group plus that of the P or M.
+_GROUP = 100_000_000
+_PS, _MS, _RUNTIME = _GROUP, 2 * _GROUP, 3 * _GROUP
+_GROUP_NAMES = {_PS: "Ps", _MS: "Ms (threads)", _RUNTIME: "Runtime"}
+_WORLD, _MARKING, _QUOTA, _NOTES = range(_RUNTIME, _RUNTIME + 4)
 _RUNTIME_TRACKS = ("World", "Collector", "CPU limit", "Output and drops")
 
-_RETURNS = (Rule.SYSCALL_KEPT_P, Rule.SYSCALL_OLD_P, Rule.SYSCALL_IDLE_P)
-_STARTS = {Rule.START, *range(Rule.RUN_NEXT, Rule.RUN_LOCKED + 1), *_RETURNS}
+_PICKS = set(range(Rule.RUN_NEXT, Rule.RUN_LOCKED + 1))
+_STARTS = {Rule.START, *_PICKS, Rule.SYSCALL_KEPT_P, Rule.SYSCALL_OLD_P, Rule.SYSCALL_IDLE_P}
 _PARKS = set(range(Rule.BLOCK_CHAN, Rule.BLOCK_RUNTIME + 1))
 _STOPS = _PARKS | {
     *(Rule.EXIT, Rule.YIELD, Rule.PREEMPT, Rule.PREEMPT_FOR_STOP, Rule.LOCK_HANDOFF),
     *(Rule.SYSCALL, Rule.SYSCALL_NO_P),
 }
+_MARKS = {
+    *(Rule.STEAL, Rule.STEAL_REMOTE, Rule.RETAKE, Rule.OS_RESUME, Rule.DROP),
+    *(Rule.STOPPING, Rule.STOPPED, Rule.RESTART, Rule.GC_TRIGGER, Rule.GC_MARK, Rule.GC_END),
+    *(Rule.THROTTLE, Rule.UNTHROTTLE, Rule.M_CREATE, Rule.M_EXIT),
+}
+_IS_DRAWN = np.isin([*Rule], [*_STARTS, *_STOPS, *_MARKS, Rule.GOMAXPROCS, Rule.PRINT])
 _NAMES = [rule.name.lower() for rule in Rule]
-
-
-def _microseconds(ns: int) -> str:
-    return f"{ns // 1000}.{ns % 1000:03}"
+_WAITS = [wait.name.lower() for wait in Wait]
+_THOUSANDTHS = [f"{number:03}" for number in range(1000)]
 
 
 class _Writer:
-    """Each track holds one slice at a time, so that a reader never has to guess their nesting."""
+    """Each track holds one slice at a time, so that a reader never has to guess their nesting.
+
+    Events happen at `ts`. Every `name` and `args` is JSON already.
+    """
 
     def __init__(self) -> None:
         self.events: list[str] = []
-        self._places: dict[Track, str] = {}
-        self._open: set[Track] = set()
+        self.ts = ""
+        self._places: dict[int, str] = {}
+        self._open: dict[int, str] = {}
 
-    def _place(self, track: Track) -> str:
-        if track not in self._places:
-            group, number = track
-            place = self._places[track] = f'"pid":{group},"tid":{group * _TRACKS_IN_GROUP + number}'
-            name = _RUNTIME_TRACKS[number] if group == _RUNTIME else f"{'PM'[group == _MS]}{number}"
-            for key, value in (("process_name", _GROUPS[group]), ("thread_name", name)):
-                self.events.append(
-                    f'{{"ph":"M",{place},"name":"{key}","args":{{"name":"{value}"}}}}'
-                )
-        return self._places[track]
+    def move_to(self, ns: int) -> None:
+        self.ts = f"{ns // 1000}.{_THOUSANDTHS[ns % 1000]}"
 
-    def add(self, phase: str, track: Track, ns: int, name: str, args: str = "") -> None:
-        """`name` and `args` are JSON already."""
-        head = f'"ph":"{phase}",{self._place(track)},"ts":{_microseconds(ns)}'
-        self.events.append(f'{{{head},"name":{name},"args":{{{args}}}}}')
+    def _introduce(self, track: int) -> str:
+        process, number = divmod(track, _GROUP)
+        group = track - number
+        place = self._places[track] = f'"pid":{process},"tid":{track}'
+        name = _RUNTIME_TRACKS[number] if group == _RUNTIME else f"{'PM'[group == _MS]}{number}"
+        for key, value in (("process_name", _GROUP_NAMES[group]), ("thread_name", name)):
+            self.events.append(f'{{"ph":"M",{place},"name":"{key}","args":{{"name":"{value}"}}}}')
+        return place
 
-    def begin(self, track: Track, ns: int, name: str, args: str = "") -> None:
-        self.end(track, ns)
-        self._open.add(track)
-        self.add("B", track, ns, name, args)
+    def add(self, phase: str, track: int, name: str, args: str = "") -> str:
+        place = self._places.get(track) or self._introduce(track)
+        self.events.append(
+            f'{{"ph":"{phase}",{place},"ts":{self.ts},"name":{name},"args":{{{args}}}}}'
+        )
+        return place
 
-    def end(self, track: Track, ns: int, args: str = "") -> None:
+    def begin(self, track: int, name: str, args: str = "") -> None:
         if track in self._open:
-            self._open.remove(track)
-            head = f'"ph":"E",{self._place(track)},"ts":{_microseconds(ns)}'
-            self.events.append(f'{{{head},"args":{{{args}}}}}')
+            self.end(track)
+        self._open[track] = self.add("B", track, name, args)
 
-    def end_all(self, ns: int) -> None:
+    def end(self, track: int, args: str = "") -> None:
+        if place := self._open.pop(track, None):
+            self.events.append(f'{{"ph":"E",{place},"ts":{self.ts},"args":{{{args}}}}}')
+
+    def end_all(self) -> None:
         for track in sorted(self._open):
-            self.end(track, ns)
+            self.end(track)
 
-    def count(self, name: str, ns: int, value: int) -> None:
-        self.add("C", _NOTES, ns, f'"{name}"', f'"value":{value}')
+    def count(self, name: str, value: int) -> None:
+        self.add("C", _NOTES, f'"{name}"', f'"value":{value}')
 
 
-def perfetto_trace(batches: Iterable[tuple[Program, Any]]) -> Iterator[str]:
+def perfetto_trace(batches: Iterable[tuple[Program, Rows]]) -> Iterator[str]:
     """From batches of the kernel's log rows, each with the program that names their numbers."""
     out = _Writer()
     held: dict[int, int] = {}  # by M: the P on whose track its goroutine is drawn
-    separator, now = '{"displayTimeUnit":"ns","traceEvents":[\n', 0
+    separator = '{"displayTimeUnit":"ns","traceEvents":[\n'
     for program, rows in batches:
-        names = [json.dumps(name) for name in program.functions]
-        fields = ("rule", "time", "goid", "func", "m", "p", "a", "b", "c")
-        for rule, now, goid, func, m, p, a, b, c in rows[list(fields)].tolist():
-            if rule in _STARTS:
-                about = f'"goid":{goid},"m":{m},"p":{p},"began":"{_NAMES[rule]}"'
-                if Rule.RUN_NEXT <= rule <= Rule.RUN_LOCKED:
-                    about += f',"waited_ns":{a}'
-                held[m] = p
-                out.begin((_PS, p), now, names[func], about)
-                out.begin((_MS, m), now, names[func], about)
-            elif rule in _STOPS:
-                ended = f'"ended":"{Wait(a).name.lower() if rule in _PARKS else _NAMES[rule]}"'
-                if m in held:
-                    out.end((_PS, held.pop(m)), now, ended)
-                out.end((_MS, m), now, ended)
-                if rule == Rule.SYSCALL:
-                    call = '"cgo"' if b == Op.CGO else '"syscall"'
-                    out.begin((_MS, m), now, call, f'"goid":{goid},"func":{names[func]}')
-            elif rule == Rule.GOMAXPROCS and held.get(m, p) != p:
-                out.end((_PS, held[m]), now)  # the caller's own P was removed
-                held[m] = p
-                out.begin((_PS, p), now, names[func], f'"goid":{goid},"m":{m},"p":{p}')
-            elif rule == Rule.PRINT:
-                out.add("i", _NOTES, now, json.dumps(program.printed(a, b, c)), f'"goid":{goid}')
-            else:
-                _other(out, rule, now, m, p, a, b)
+        _draw(out, held, program, rows.take(np.flatnonzero(_IS_DRAWN[rows["rule"]])))
+        out.move_to(int(rows["time"][-1]))
         if out.events:
             yield separator + ",\n".join(out.events)
             separator, out.events = ",\n", []
-    out.end_all(now)
+    out.end_all()
     yield "".join(f",\n{event}" for event in out.events) + "\n]}\n"
 
 
-def _other(out: _Writer, rule: int, now: int, m: int, p: int, a: int, b: int) -> None:
-    if rule in (Rule.STEAL, Rule.STEAL_REMOTE):
-        out.add("i", (_PS, p), now, f'"{_NAMES[rule]}"', f'"victim":{a},"taken":{b}')
-    elif rule == Rule.RETAKE:
-        out.add("i", (_PS, p), now, '"retake"', f'"m":{m}')
-    elif rule == Rule.OS_RESUME and m >= 0:
-        out.add("i", (_MS, m), now, '"back on a core"', f'"waited_ns":{a}')
-    elif rule == Rule.DROP:
-        out.add("i", _NOTES, now, '"arrival dropped"')
-    elif rule in (Rule.STOPPING, Rule.STOPPED):
-        out.begin(_WORLD, now, f'"{_NAMES[rule]}"', f'"for":"{StopReason(a).name.lower()}"')
-    elif rule == Rule.RESTART:
-        out.end(_WORLD, now)
-    elif rule == Rule.GC_TRIGGER:
-        out.count("heap bytes", now, a)
-    elif rule == Rule.GC_MARK:
-        out.begin(_MARKING, now, '"marking"')
-    elif rule == Rule.GC_END:
-        out.end(_MARKING, now)
-        out.count("heap bytes", now, a)
-    elif rule == Rule.THROTTLE:
-        out.begin(_QUOTA, now, '"throttled"')
-    elif rule == Rule.UNTHROTTLE:
-        out.end(_QUOTA, now)
-    elif rule in (Rule.M_CREATE, Rule.M_EXIT):
-        out.count("threads", now, b if rule == Rule.M_CREATE else a)
+def _draw(out: _Writer, held: dict[int, int], program: Program, rows: Rows) -> None:
+    names = {func: json.dumps(program.functions[func]) for func in set(rows["func"].tolist())}
+    fields = ("rule", "time", "goid", "func", "m", "p", "a", "b", "c")
+    columns = (rows[field].tolist() for field in fields)
+    for rule, now, goid, func, m, p, a, b, c in zip(*columns, strict=True):
+        out.move_to(now)
+        if rule in _STARTS:
+            waited = f',"waited_ns":{a}' if rule in _PICKS else ""
+            about = f'"goid":{goid},"m":{m},"p":{p},"began":"{_NAMES[rule]}"{waited}'
+            held[m] = p
+            out.begin(_PS + p, names[func], about)
+            out.begin(_MS + m, names[func], about)
+        elif rule in _STOPS:
+            ended = f'"ended":"{_WAITS[a] if rule in _PARKS else _NAMES[rule]}"'
+            if m in held:
+                out.end(_PS + held.pop(m), ended)
+            out.end(_MS + m, ended)
+            if rule == Rule.SYSCALL:
+                call = '"cgo"' if b == Op.CGO else '"syscall"'
+                out.begin(_MS + m, call, f'"goid":{goid},"func":{names[func]}')
+        elif rule in _MARKS:
+            _mark(out, rule, m, p, a, b)
+        elif rule == Rule.PRINT:
+            out.add("i", _NOTES, json.dumps(program.printed(a, b, c)), f'"goid":{goid}')
+        elif held.get(m, p) != p:  # GOMAXPROCS has removed the caller's own P
+            out.end(_PS + held[m])
+            held[m] = p
+            out.begin(_PS + p, names[func], f'"goid":{goid},"m":{m},"p":{p}')
+
+
+def _mark(out: _Writer, rule: int, m: int, p: int, a: int, b: int) -> None:
+    match rule:
+        case Rule.STEAL | Rule.STEAL_REMOTE:
+            out.add("i", _PS + p, f'"{_NAMES[rule]}"', f'"victim":{a},"taken":{b}')
+        case Rule.RETAKE:
+            out.add("i", _PS + p, '"retake"', f'"m":{m}')
+        case Rule.OS_RESUME if m >= 0:
+            out.add("i", _MS + m, '"back on a core"', f'"waited_ns":{a}')
+        case Rule.DROP:
+            out.add("i", _NOTES, '"arrival dropped"')
+        case Rule.STOPPING | Rule.STOPPED:
+            out.begin(_WORLD, f'"{_NAMES[rule]}"', f'"for":"{StopReason(a).name.lower()}"')
+        case Rule.RESTART:
+            out.end(_WORLD)
+        case Rule.GC_TRIGGER:
+            out.count("heap bytes", a)
+        case Rule.GC_MARK:
+            out.begin(_MARKING, '"marking"')
+        case Rule.GC_END:
+            out.end(_MARKING)
+            out.count("heap bytes", a)
+        case Rule.THROTTLE:
+            out.begin(_QUOTA, '"throttled"')
+        case Rule.UNTHROTTLE:
+            out.end(_QUOTA)
+        case Rule.M_CREATE | Rule.M_EXIT:
+            out.count("threads", b if rule == Rule.M_CREATE else a)

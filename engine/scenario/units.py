@@ -1,6 +1,7 @@
 """Numbers, durations and sizes, to and from the text that people write."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Mapping
 from decimal import Decimal
 
@@ -25,6 +26,15 @@ _SIZE_SPELLINGS = {"b": 1} | {
     if size > 1
     for ending in ("", "b", "i", "ib")
 }
+
+# The amounts from which each larger unit is shown, and the units from the smallest.
+_Scale = tuple[list[float], list[tuple[str, int]]]
+_NEARLY = 0.9995  # 999.7 us reads better as 1 ms than as 1000 us
+_SHOWN_DURATIONS: _Scale = (
+    [_NEARLY * US, _NEARLY * MS, _NEARLY * SECOND, 2 * _MINUTE, 120 * _MINUTE],
+    [("ns", 1), ("µs", US), ("ms", MS), ("s", SECOND), ("min", _MINUTE), ("h", 60 * _MINUTE)],
+)
+_SHOWN_SIZES: _Scale = ([_NEARLY * KB**power for power in (1, 2, 3, 4)], [*_SIZES.items()][::-1])
 
 # Digits and exponents are bounded, so that no text can ask for a huge computation.
 _NUMBER = r"(?:[0-9][0-9_]{0,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:e[-+]?[0-9]{1,3})?"
@@ -87,25 +97,19 @@ def _sum_terms(
 
 def format_duration(ns: float) -> str:
     """Three significant digits, for people: `1.25 ms`."""
-    for unit, length in (("h", 60 * _MINUTE), ("min", _MINUTE)):
-        if abs(ns) >= 2 * length:
-            return f"{_three_digits(ns / length)} {unit}"
-    return _rounded(ns, _DURATIONS).replace("us", "µs")
+    return _rounded(ns, _SHOWN_DURATIONS)
 
 
 def format_size(size: float) -> str:
     """Three significant digits, for people: `1.5 MB`."""
-    return _rounded(size, _SIZES)
+    return _rounded(size, _SHOWN_SIZES)
 
 
-def _rounded(amount: float, units: Mapping[str, int]) -> str:
-    # 999.7 us reads better as 1 ms than as 1000 us.
-    unit = next((unit for unit in units if abs(amount) >= 0.9995 * units[unit]), [*units][-1])
-    return f"{_three_digits(amount / units[unit])} {unit}"
-
-
-def _three_digits(number: float) -> str:
-    return f"{number:.0f}" if abs(number) >= 100 else f"{number:.3g}"
+def _rounded(amount: float, scale: _Scale) -> str:
+    thresholds, units = scale
+    unit, worth = units[bisect_right(thresholds, abs(amount))]
+    number = amount / worth
+    return f"{number:.3g} {unit}" if -100 < number < 100 else f"{number:.0f} {unit}"
 
 
 def exact_duration(ns: int) -> str:

@@ -1,18 +1,16 @@
 """A run in other tools' formats. Each is text that is produced as the run goes."""
 
 import itertools
-from collections import namedtuple
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from gmp_tui.analysis.changes import Rows
-from gmp_tui.analysis.explain import RULES, facts_of
 from gmp_tui.analysis.rules.base import WAIT_REASONS
 from gmp_tui.formats import runtime_text as text
+from gmp_tui.formats.events import event_table
 from gmp_tui.formats.perfetto import perfetto_trace
-from gmp_tui.formats.spreadsheet import csv_cell, csv_text
 from gmp_tui.kernel.base.entities import G
 from gmp_tui.kernel.base.state import NEVER, World
 from gmp_tui.kernel.gmp.procs import in_syscall
@@ -29,43 +27,38 @@ from gmp_tui.simulation.simulation import Simulation
 
 Notice = Callable[[], None] | None
 
-CSV_COLUMNS = ("step", "time_ns", "kind", "rule", "goid", "func", "m", "p", "core", "line", "text")
 _ROWS_AT_ONCE = 8192
-_Row = namedtuple("_Row", "step time rule goid func m p core line a b c")
 _ON_A_NOTE = (Task.WAKE, Task.LOCKED_WAKE, Task.TEMPLATE)
 
 
 class _Pass(Simulation):
     """Goes forward once, and keeps nothing."""
 
-    def log(self, on_compile: Notice, last_step: int = NEVER) -> Iterator[Rows]:
-        """Go to a step, handing over every row on the way."""
-        while True:
+    def log(self, on_compile: Notice, until_ns: int = NEVER) -> Iterator[tuple[Program, Rows]]:
+        """Go to the first step at or after a time, handing over every row on the way."""
+        for _ in itertools.chain([None], self.batches(on_compile, until_ns, STEPS_PER_DRAIN)):
             rows = self._runner.drain()
-            yield from (rows[n : n + _ROWS_AT_ONCE] for n in range(0, len(rows), _ROWS_AT_ONCE))
-            if self.finished or self.position >= last_step:
-                return
-            next(self.batches(on_compile, steps=min(last_step - self.position, STEPS_PER_DRAIN)))
+            for first in range(0, len(rows), _ROWS_AT_ONCE):
+                yield self.program, rows[first : first + _ROWS_AT_ONCE]
 
-    def step_at(self, ns: int, on_compile: Notice) -> int | None:
-        """The last step at or before a time, found by going one past it. None after the end."""
-        for _ in self.batches(on_compile, until_ns=ns + 1):
-            pass
-        if self.now_ns < ns:
-            return None
-        return self.position - (self.now_ns > ns)
+    def follow(self, scout: Simulation, ns: int, on_compile: Notice) -> None:
+        """Go to the last step at or before a time, which a scout has found by going one past it."""
+        step = scout.position - (scout.now_ns > ns)
+        while (left := step - self.position) > 0:
+            next(self.batches(on_compile, ns + 1, left))
 
 
 def schedtrace(
     scenario: Scenario, every_ns: int = 10 * MS, detail: bool = False, on_compile: Notice = None
 ) -> Iterator[str]:
-    scout, run, go = _Pass(scenario), Simulation(scenario), scenario.runtime.go
+    scout, run, go = _Pass(scenario), _Pass(scenario), scenario.runtime.go
+    w = run.world
     for ns in itertools.count(0, every_ns):
-        if (step := scout.step_at(ns, on_compile)) is None:
+        for _ in scout.batches(on_compile, ns + 1):
+            pass
+        if scout.now_ns < ns:
             return
-        while run.position < step:
-            next(run.batches(on_compile, steps=step - run.position))
-        w = run.world
+        run.follow(scout, ns, on_compile)
         if detail:
             gs = _g_states(w, range(1, w.gs.used))
             yield from text.scheddetail(go, _sched_state(w, ns), _m_states(w), gs)
@@ -135,26 +128,26 @@ def goroutines(
     scenario: Scenario, at_ns: int | None = None, on_compile: Notice = None
 ) -> Iterator[str]:
     """At a time, or else at the end."""
-    step: int | None = NEVER
+    run = scout = _Pass(scenario)
+    births = _births(scout, scout.log(on_compile, NEVER if at_ns is None else at_ns + 1))
     if at_ns is not None:
-        step = (scout := _Pass(scenario)).step_at(at_ns, on_compile)
-    if step is None:
-        raise ScenarioError(
-            f"--at: the run ends at {exact_duration(scout.now_ns)}; name an earlier time"
-        )
-    run = _Pass(scenario)
-    births = _births(run, run.log(on_compile, step))
+        if scout.now_ns < at_ns:
+            raise ScenarioError(
+                f"--at: the run ends at {exact_duration(scout.now_ns)}; name an earlier time"
+            )
+        run = _Pass(scenario)
+        run.follow(scout, at_ns, on_compile)
     stacks = _stacks(run.world, run.program, births, run.now_ns if at_ns is None else at_ns)
     file = printable(scenario.path or scenario.name)
     yield from text.goroutine_dump(scenario.runtime.go, file, stacks)
 
 
-def _births(run: Simulation, log: Iterator[Rows]) -> dict[int, int]:
+def _births(run: Simulation, log: Iterator[tuple[Program, Rows]]) -> dict[int, int]:
     """By goid, the line of the `go` statement. Those of the dead are dropped on the way."""
     known: list[Any] = []
     size = 0
-    for rows in log:
-        born = rows[rows["rule"] == Rule.GO]
+    for _, rows in log:
+        born = rows.take(np.flatnonzero(rows["rule"] == Rule.GO))
         known.append(np.stack([born["goid"], born["line"]], axis=1))
         size += len(born) + 1
         if size > 2 * run.world.gs.used + _ROWS_AT_ONCE:
@@ -183,23 +176,8 @@ def _stacks(w: World, program: Program, births: dict[int, int], ns: int) -> Iter
 
 
 def perfetto(scenario: Scenario, on_compile: Notice = None) -> Iterator[str]:
-    run = _Pass(scenario)
-    return perfetto_trace((run.program, rows) for rows in run.log(on_compile))
+    return perfetto_trace(_Pass(scenario).log(on_compile))
 
 
 def events_csv(scenario: Scenario, on_compile: Notice = None) -> Iterator[str]:
-    """Only a name or a sentence can be the user's text, so the other cells are written as is."""
-    run = _Pass(scenario)
-    yield csv_text([CSV_COLUMNS])
-    labels = [f"{RULES[rule].kind},{rule.name}" for rule in Rule]
-    wordings = [RULES[rule].text for rule in Rule]
-    for rows in run.log(on_compile):
-        program = run.program
-        names = [csv_cell(name) for name in program.functions]
-        yield "".join(
-            f"{row.step},{row.time},{labels[row.rule]},{row.goid or ''},{names[row.func]},"
-            f"{'' if row.m < 0 else row.m},{'' if row.p < 0 else row.p},"
-            f"{'' if row.m < 0 else row.core},{row.line or ''},"
-            f"{csv_cell(wordings[row.rule](facts_of(row, program)))}\n"
-            for row in map(_Row._make, rows[list(_Row._fields)].tolist())
-        )
+    return event_table(_Pass(scenario).log(on_compile))

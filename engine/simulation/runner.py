@@ -1,5 +1,7 @@
 """Moves one World forward in short batches, applying its injections on the way."""
 
+import ctypes
+import functools
 import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -27,6 +29,14 @@ LARGEST_BATCH = 200_000
 STEPS_PER_DRAIN = LOG_ROWS // 16  # a step logs a few rows, apart from those that it wakes
 
 
+@functools.cache
+def _record_type() -> Any:
+    """numpy takes longer to work this out than to copy a thousand rows."""
+    import numpy as np
+
+    return np.dtype(Record)
+
+
 class Runner:
     def __init__(
         self, scenario: Scenario, interpreted: bool = False, audited: bool = False
@@ -44,8 +54,7 @@ class Runner:
     def plan(self, injections: Iterable[Injection]) -> None:
         self._schedule = in_order(injections)
 
-    def checkpoint(self, spent: Snapshot | None = None) -> Checkpoint:
-        snapshot = self.memory.snapshot(spent)
+    def checkpoint(self, snapshot: Snapshot) -> Checkpoint:
         return Checkpoint(self.world.step, self.world.now, snapshot, self.context)
 
     def restore(self, checkpoint: Checkpoint) -> None:
@@ -79,9 +88,10 @@ class Runner:
 
         w = self.world
         size = w.control.log_mask + 1
-        ring = np.ctypeslib.as_array(w.log.rows, (size,)).view("V64")
+        words = ctypes.cast(w.log.rows, ctypes.POINTER(ctypes.c_int64))
+        ring = np.ctypeslib.as_array(words, (size, ctypes.sizeof(Record) // 8))
         rows = np.arange(max(first, w.logged - size, 0), w.logged)
-        return ring.take(rows % size).view(np.dtype(Record))
+        return ring.take(rows & (size - 1), axis=0).reshape(-1).view(_record_type())
 
     def drain(self) -> "NDArray[Any]":
         """Every row since the last call, which is at most STEPS_PER_DRAIN ago. Not for rewinding.

@@ -15,7 +15,7 @@ from runs import MS, start
 from gmp_tui import ScenarioError, Simulation
 from gmp_tui.batch.toolchain import find_toolchain
 from gmp_tui.scenario.load import loads
-from gmp_tui.simulation import exports
+from gmp_tui.simulation import endless, exports
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -124,6 +124,12 @@ def test_a_dump_says_where_each_goroutine_is_and_came_from():
     assert states(later) == {"[sleep, 2 minutes]", "[chan send, 2 minutes]"}
     with pytest.raises(ScenarioError, match="the run ends at 300"):
         text(exports.goroutines, simulation.scenario, 400_000 * MS)
+
+
+def test_a_dump_at_a_time_needs_no_end(monkeypatch):
+    monkeypatch.setattr(endless, "ENDLESS_AFTER", 1000)
+    scenario = start("loop { cpu 1us; yield }").scenario
+    assert "main.main()" in text(exports.goroutines, scenario, 20 * MS)
 
 
 def test_csv_has_every_event_even_if_one_step_overflows_the_log():

@@ -69,13 +69,13 @@ def _of_the_run(scenario: "Scenario", args: argparse.Namespace) -> Iterable[str]
     if every_ns % MS or not every_ns:
         raise ScenarioError("--every: use whole milliseconds, from 1ms, as Go does")
     at_ns = None if args.at is None else _duration("--at", args.at)
-    if not scenario.duration and at_ns is None:
+    if args.format == "goroutines":
+        return exports.goroutines(scenario, at_ns, announce_compile)
+    if not scenario.duration:
         # Running is far quicker than writing: refuse an endless run before it fills the disk.
         Simulation(scenario).run(announce_compile)
     if args.format == "schedtrace":
         return exports.schedtrace(scenario, every_ns, args.detail, announce_compile)
-    if args.format == "goroutines":
-        return exports.goroutines(scenario, at_ns, announce_compile)
     export = exports.perfetto if args.format == "perfetto" else exports.events_csv
     return export(scenario, announce_compile)
 

@@ -40,19 +40,35 @@ WAIT_REASONS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Facts:
-    """A row of the log, with its G, M and P as they are written: G5, M2, P0."""
+    """A row of the log. `g`, `m` and `p` are as they are written: G5, M2, P0."""
 
-    g: str
-    func: str
-    m: str
-    p: str
+    program: Program
+    goid: int
+    func_number: int
+    m_number: int
+    p_number: int
     core: int
     a: int
     b: int
     c: int
-    program: Program
+
+    @property
+    def g(self) -> str:
+        return f"G{self.goid}" if self.goid else ""
+
+    @property
+    def func(self) -> str:
+        return self.program.functions[self.func_number]
+
+    @property
+    def m(self) -> str:
+        return f"M{self.m_number}" if self.m_number >= 0 else ""
+
+    @property
+    def p(self) -> str:
+        return f"P{self.p_number}" if self.p_number >= 0 else ""
 
     def chan(self, number: int) -> str:
         return f"`{self.program.channels[number]}`"
