@@ -2,7 +2,6 @@
 
 import bisect
 import itertools
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from gmp_tui.model.settings import MB
@@ -44,15 +43,18 @@ class History:
     def forget_after(self, step: int) -> None:
         del self._checkpoints[self._count_up_to(step) :]
 
-    def add(self, take: Callable[[Snapshot | None], Checkpoint], size: int, present: int) -> None:
-        """Thin out until about `size` more fits, and let `take` reuse the last one dropped."""
-        kept, spent = self._checkpoints, None
-        size = largest_snapshot(size)
-        if kept[0].snapshot.size + size > MAX_HISTORY_BYTES:
-            return
-        while len(kept) >= MAX_CHECKPOINTS or self.size + size > MAX_HISTORY_BYTES:
+    def can_hold(self, size: int) -> bool:
+        return self._checkpoints[0].snapshot.size + largest_snapshot(size) <= MAX_HISTORY_BYTES
+
+    def make_room(self, size: int, present: int) -> Snapshot | None:
+        """Thin out until a state of this size fits. Return the last snapshot dropped, for reuse."""
+        kept, spent, room = self._checkpoints, None, MAX_HISTORY_BYTES - largest_snapshot(size)
+        while len(kept) >= MAX_CHECKPOINTS or self.size > room:
             spent = kept.pop(self._least_missed(present)).snapshot
-        kept.insert(self._count_up_to(present), take(spent))
+        return spent
+
+    def add(self, checkpoint: Checkpoint) -> None:
+        self._checkpoints.insert(self._count_up_to(checkpoint.step), checkpoint)
 
     def _least_missed(self, present: int) -> int:
         """The one that leaves the smallest gap, relative to how far from the present it is."""

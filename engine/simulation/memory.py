@@ -110,17 +110,30 @@ class Memory:
     def size(self) -> int:
         return sum(length for _, length in self._extents())
 
-    def snapshot(self, spent: Snapshot | None = None) -> Snapshot:
+    def snapshot(self) -> Snapshot:
+        snapshot = self.blank()
+        for _ in self.copy_into(snapshot):
+            pass
+        return snapshot
+
+    def blank(self, spent: Snapshot | None = None) -> Snapshot:
         """Writing over one that is no longer needed saves its page faults: half the time."""
         size = self.size()
         block = memoryview(spent.data.obj if spent else b"")
         if not size <= len(block) <= largest_snapshot(size):
             block = memoryview(_new_block(size + size // 32))
-        target = _address(block)
-        for address, length in self._extents():
-            ctypes.memmove(target, address, length)  # unlike slicing, it releases the GIL
-            target += length
         return Snapshot(block[:size], tuple(self._table(name)[0].used for name in _TABLES))
+
+    def copy_into(self, blank: Snapshot) -> Iterator[None]:
+        """It yields between the pieces of a large table. The state must not change meanwhile."""
+        target = _address(blank.data)
+        for address, length in self._extents():
+            for start in range(0, length, _MOVED_AT_ONCE):
+                if start:
+                    yield
+                # Unlike slicing, it releases the GIL.
+                ctypes.memmove(target + start, address + start, min(length - start, _MOVED_AT_ONCE))
+            target += length
 
     def restore(self, snapshot: Snapshot) -> None:
         for name, rows in zip(_TABLES, snapshot.rows, strict=True):

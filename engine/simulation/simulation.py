@@ -19,7 +19,7 @@ from gmp_tui.scenario.load import injection, load
 from gmp_tui.simulation.audit import audit
 from gmp_tui.simulation.breakpoints import Breakpoint
 from gmp_tui.simulation.endless import Watchdog
-from gmp_tui.simulation.history import History
+from gmp_tui.simulation.history import Checkpoint, History
 from gmp_tui.simulation.memory import Snapshot
 from gmp_tui.simulation.observe import Observer, events
 from gmp_tui.simulation.result import Result, SpanSummary, histogram, span_summaries, summarise
@@ -34,6 +34,7 @@ PATIENCE = 2500 * MS  # how long `run` interprets before it waits for the compil
 CHECKPOINT_INTERVAL = 10 * MS  # of the engine's own time, and so about the cost of a step back
 COPYING_SHARE = 10  # large states are copied less often, to keep that under a tenth of the time
 RUN_UP = 1000  # steps before the target of a slow seek at which a checkpoint is left
+_DONE: Iterator[None] = iter(())
 
 
 class LimitError(ScenarioError):
@@ -56,10 +57,11 @@ class Simulation:
         self.hit: Breakpoint | None = None  # what stopped the last `play` or `search`
         self._runner = Runner(scenario, interpreted)
         self._interpreted = interpreted
-        self._history = History(self._runner.checkpoint())
+        self._history = History(self._runner.checkpoint(self.snapshot()))
         self._live: dict[int, Injection] = {}  # by the step that each is
         self._checkpoint_cost = 0
         self._checkpoint_wall = 0
+        self._copying: Iterator[None] = _DONE  # what is left of taking a checkpoint of this step
 
     @classmethod
     def load(
@@ -96,6 +98,11 @@ class Simulation:
     def injections(self) -> tuple[Injection, ...]:
         """The live ones, including any in the recorded future."""
         return tuple(self._live.values())
+
+    @property
+    def last_injected_step(self) -> int:
+        """0 if there is no live injection."""
+        return max(self._live, default=0)
 
     @property
     def history_bytes(self) -> int:
@@ -142,11 +149,12 @@ class Simulation:
         step = max(step, 0)
         checkpoint = self._history.at_or_before(step)
         if step < self.position or checkpoint.step > self.position:
-            self._runner.restore(checkpoint)
-            self._checkpoint_wall = started = self._runner.wall_ns
+            self._restore(checkpoint)
+        if self.position < step - RUN_UP and step <= self.horizon:
             self._forward(step - RUN_UP, NEVER, cancelled)
-            if self._runner.wall_ns - started > 2 * CHECKPOINT_INTERVAL:
-                self._keep_checkpoint()  # the next step back will be quick
+            if self.position < step - RUN_UP:
+                return self
+            self._checkpoint_after(2 * CHECKPOINT_INTERVAL)  # the next step back will be quick
         self._forward(step, NEVER, cancelled)
         return self
 
@@ -154,7 +162,7 @@ class Simulation:
         """Go to the first step at or after a time."""
         checkpoint = self._history.before_time(ns)
         if ns <= self.now_ns or checkpoint.step > self.position:
-            self._runner.restore(checkpoint)
+            self._restore(checkpoint)
         self._forward(NEVER, ns, cancelled)
         return self
 
@@ -184,17 +192,29 @@ class Simulation:
             self._watch(breakpoints, NEVER, NEVER, cancelled)
             return self.hit
         origin = self.position
-        last, found = origin - 1, 0
-        self.hit = None
+        for _ in self.searching_back(breakpoints, cancelled):
+            self.hit = None
+            self.seek(origin)
+            break
+        return self.hit
+
+    def searching_back(
+        self, breakpoints: Sequence[Breakpoint], cancelled: Cancelled
+    ) -> Iterator[None]:
+        """`search` backwards, which yields when it is cancelled and can go on from there."""
+        last, found, hit = self.position - 1, 0, None
         while last > 0 and not found:
             checkpoint = self._history.at_or_before(last - 1)
-            self._runner.restore(checkpoint)
-            found = self._watch(breakpoints, last, NEVER, cancelled, stop=False)
-            if self.position < last or (not found and cancelled()):
-                self.hit, found = None, origin
+            self._restore(checkpoint)
+            while self.position < last:
+                if latest := self._watch(breakpoints, last, NEVER, cancelled, stop=False):
+                    found, hit = latest, self.hit
+                if cancelled():
+                    yield
             last = checkpoint.step
-        self.seek(found)
-        return self.hit
+        while self.seek(found, cancelled).position < found:
+            yield
+        self.hit = hit
 
     def inject(
         self,
@@ -212,7 +232,7 @@ class Simulation:
         live = injection(
             self._runner.context.scenario, w.now, w.instant_events, statements, p, changes, copies
         )
-        self._start_new_future()
+        self._start_new_future(self.position, self.now_ns)
         self._live[self.position + 1] = live
         self._runner.plan(self._all_injections())
         return self.step()
@@ -221,12 +241,10 @@ class Simulation:
         """Remove the last live injection, and return to the step before it if that is past."""
         if not self._live:
             return False
-        step = max(self._live)
-        position = min(self.position, step - 1)
-        self.seek(step - 1)
-        self._start_new_future()
+        step = self.last_injected_step
+        self.seek(min(self.position, step - 1))
+        self._start_new_future(step - 1, self._live[step].time)
         self._runner.plan(self._all_injections())
-        self.seek(position)
         return True
 
     def frame(self) -> Frame:
@@ -275,10 +293,10 @@ class Simulation:
         """The live ones come last, as in a saved file: their order of replay depends on it."""
         return (*self.scenario.injections, *self.injections)
 
-    def _start_new_future(self) -> None:
-        self._live = {step: live for step, live in self._live.items() if step <= self.position}
-        self._history.forget_after(self.position)
-        self.horizon, self.horizon_ns = self.position, self.now_ns
+    def _start_new_future(self, after: int, after_ns: int) -> None:
+        self._live = {step: live for step, live in self._live.items() if step <= after}
+        self._history.forget_after(after)
+        self.horizon, self.horizon_ns, self._copying = after, after_ns, _DONE
 
     def _watch(
         self,
@@ -305,19 +323,20 @@ class Simulation:
             return self.position < last_step and self.now_ns < until and not self.finished
 
         while under_way():
+            if any(cancelled() for _ in self._copying):
+                return
             self._batch(last_step, until)
-            interval = max(CHECKPOINT_INTERVAL, COPYING_SHARE * self._checkpoint_cost)
-            if self._runner.wall_ns - self._checkpoint_wall > interval:
-                self._keep_checkpoint()
+            self._checkpoint_after(max(CHECKPOINT_INTERVAL, COPYING_SHARE * self._checkpoint_cost))
             if under_way() and cancelled():
                 return
 
     def _batch(self, last_step: int, until: int) -> None:
+        self._copying = _DONE
         try:
             self._runner.run_batch(last_step, until)
         except MemoryError:
             alive = f"{self.world.sched.goroutines:,} goroutines"
-            self._runner.restore(self._history.at_or_before(self.position - 1))
+            self._restore(self._history.at_or_before(self.position - 1))
             raise self._limit(f"this machine's memory ran out at {alive}; start fewer") from None
         if self.position > self.horizon:
             self.horizon, self.horizon_ns = self.position, self.now_ns
@@ -328,8 +347,25 @@ class Simulation:
         place = self.scenario.path or self.scenario.name
         return LimitError(f"{place}:{line}: {cause}" if line else f"{place}: {cause}")
 
-    def _keep_checkpoint(self) -> None:
-        started = time.perf_counter_ns()
-        self._history.add(self._runner.checkpoint, self._runner.memory.size(), self.position)
-        self._checkpoint_cost = time.perf_counter_ns() - started
-        self._checkpoint_wall = self._runner.wall_ns
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        self._runner.restore(checkpoint)
+        self._copying, self._checkpoint_wall = _DONE, self._runner.wall_ns
+
+    def _checkpoint_after(self, interval: int) -> None:
+        """Begin one, if the engine has run this long since the last. `_forward` finishes it."""
+        if self._runner.wall_ns - self._checkpoint_wall > interval:
+            self._checkpoint_wall = self._runner.wall_ns
+            self._copying = self._copy()
+            next(self._copying, None)
+
+    def _copy(self) -> Iterator[None]:
+        """A piece at a time, as a million goroutines take longer than a key should wait."""
+        memory, cost, started = self._runner.memory, 0, time.perf_counter_ns()
+        if self._history.can_hold(size := memory.size()):
+            snapshot = memory.blank(self._history.make_room(size, self.position))
+            for _ in memory.copy_into(snapshot):
+                cost += time.perf_counter_ns() - started
+                yield
+                started = time.perf_counter_ns()
+            self._history.add(self._runner.checkpoint(snapshot))
+        self._checkpoint_cost = cost + time.perf_counter_ns() - started

@@ -9,7 +9,7 @@ from runs import MS, start
 from gmp_tui import LimitError, ScenarioError, Simulation
 from gmp_tui.scenario.load import loads
 from gmp_tui.scenario.save import dumps
-from gmp_tui.simulation import history, simulation
+from gmp_tui.simulation import history, memory, simulation
 from gmp_tui.simulation.breakpoints import parse_breakpoint
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -23,6 +23,8 @@ def eager_history(monkeypatch):
     monkeypatch.setattr(simulation, "CHECKPOINT_INTERVAL", 0)
     monkeypatch.setattr(simulation, "COPYING_SHARE", 0)
     monkeypatch.setattr(history, "MAX_CHECKPOINTS", 5)
+    monkeypatch.setattr(simulation, "RUN_UP", 20)
+    monkeypatch.setattr(memory, "_MOVED_AT_ONCE", 16384)  # so that copies are left half done
 
 
 def wander(run, rng):
@@ -31,7 +33,7 @@ def wander(run, rng):
         if move in ("step", "back"):
             getattr(run, move)(rng.choice((1, 2, 30, 400)))
         elif move == "seek":
-            run.seek(rng.randrange(1500))
+            run.seek(rng.randrange(1500), lambda: rng.random() < 0.2)
         elif move == "time":
             run.seek_time(rng.randrange(3 * MS))
         elif move == "search":
@@ -130,6 +132,15 @@ def test_searching_backwards_finds_the_same_steps_as_forwards(eager_history, wor
         backwards.append(run.position)
     assert backwards[::-1] == forwards != []
     assert run.position == 0
+
+
+@pytest.mark.parametrize("word", ["steal", "G9", "runnable > 6", "throttle"])
+def test_a_search_backwards_goes_on_from_wherever_it_was_cancelled(eager_history, word):
+    run = start(**BUSY).step(2000)
+    wanted = [parse_breakpoint(word, run.scenario)]
+    expected = run.search(wanted, backwards=True), run.position
+    assert len(list(run.seek(2000).searching_back(wanted, lambda: True))) > 0
+    assert (run.hit, run.position) == expected
 
 
 def test_a_breakpoint_sees_a_step_that_overruns_the_log():
