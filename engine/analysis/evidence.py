@@ -43,6 +43,16 @@ class Contention:
 
 
 @dataclass(frozen=True)
+class Buffer:
+    """A channel in which a load's handler leaves work for others."""
+
+    name: str
+    func: str
+    mean: float  # values ahead of each that it sent
+    left: int  # at the end
+
+
+@dataclass(frozen=True)
 class Parked:
     """Goroutines that wait in the same place at the end."""
 
@@ -77,6 +87,7 @@ class Evidence:
     scenario: Scenario | None = None  # its settings make the advice exact
     outcome: str = ""
     message: str = ""
+    ending: Stall | None = None  # who ended the run, and when
     cpu_ns: int = 0
     idle_p_ns: int = 0
 
@@ -105,7 +116,8 @@ class Evidence:
     longest_throttle: Stall | None = None
 
     locks: Sequence[Contention] = ()
-    full_channels: Sequence[Contention] = ()  # that the handlers of loads send on
+    full_channels: Sequence[Contention] = ()  # or empty pools, that handlers of loads wait for
+    buffers: Sequence[Buffer] = ()
     gc: Collection | None = None
     longest_pause: Stall | None = None  # with who stopped the world
     paused_ns: int = 0

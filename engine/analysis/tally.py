@@ -1,13 +1,13 @@
 """Gathers evidence from the whole log of a run, a batch of rows at a time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from gmp_tui.analysis.changes import Rows
-from gmp_tui.analysis.evidence import Contention, Site, Stall
+from gmp_tui.analysis.evidence import Buffer, Contention, Site, Stall
 from gmp_tui.model.codes import Rule, Wait
 from gmp_tui.model.opcodes import Func, Op
 from gmp_tui.model.program import Program
@@ -20,6 +20,14 @@ _LOOK_BACK = 4096  # rows, from the end of a stop to the goroutine that held it 
 
 def longer(known: Stall | None, other: Stall) -> Stall:
     return known if known and known.ns >= other.ns else other
+
+
+def _sums(funcs: Any, numbers: Any, amounts: Any) -> dict[tuple[int, int], int]:
+    """The amounts added up for each pair of a function and a number."""
+    keys, which = np.unique(numbers.astype(np.int64) << 16 | funcs, return_inverse=True)
+    sums = np.bincount(which, np.broadcast_to(amounts, funcs.shape), len(keys))
+    pairs = zip(keys.tolist(), sums.tolist(), strict=True)
+    return {(key & 0xFFFF, key >> 16): int(amount) for key, amount in pairs}
 
 
 class _Waits:
@@ -60,12 +68,22 @@ class _Waits:
 class Tally:
     """Its memory grows with the program's text and its blocked goroutines, never with time."""
 
-    def __init__(self, program: Program, elapsed_ns: int) -> None:
+    def __init__(self, program: Program, elapsed_ns: int, handlers: Container[str]) -> None:
         self._program = program
         self._elapsed_ns = elapsed_ns
         self._births = np.zeros((4, len(program.functions)), np.int64)  # less deaths, by quarter
         self._locks, self._sends = _Waits(), _Waits()
-        self._handlers = [n for n, name in enumerate(program.functions) if name in program.spans]
+        self._handlers = [n for n, name in enumerate(program.functions) if name in handlers]
+        uses = {
+            (op.code, op.subject)
+            for name, body in program.bodies()
+            if name in handlers
+            for op in body
+        }
+        # Those that handlers both send on and receive from are semaphores, or pools of tokens.
+        self._pools = [chan for code, chan in uses if code == Op.SEND and (Op.RECV, chan) in uses]
+        self._sent: Counter[tuple[int, int]] = Counter()  # by function and channel
+        self._ahead: Counter[tuple[int, int]] = Counter()
         self._starvations: Counter[int] = Counter()
         self._recent: Rows | None = None
         self._gathered: list[Any] = []
@@ -86,6 +104,7 @@ class Tally:
         self.slowest_stop: Stall | None = None  # with the last goroutine to stop
         self.paused_ns = self.marking_ns = self.scanned_bytes = self.forced_cycles = 0
         self.limited = False
+        self.ending: Stall | None = None
 
     def add(self, rows: Rows) -> None:
         """Rows are gathered into large batches, since each question costs much the same for any."""
@@ -118,10 +137,7 @@ class Tally:
         if len(thaws := having(Rule.UNTHROTTLE)):
             self.longest_throttle = self._longest(self.longest_throttle, thaws, "a")
         if self._handlers and self._program.channels:
-            waits = having(Rule.BLOCK_CHAN, Rule.READY)
-            self._sends.add(
-                waits[(waits["a"] == Wait.CHAN_SEND) & np.isin(waits["func"], self._handlers)]
-            )
+            self._channels(having(Rule.BLOCK_CHAN, Rule.READY, Rule.CHAN_SEND))
         if self._program.locks:
             waits = having(Rule.BLOCK_LOCK, Rule.READY)
             self._locks.add(waits[np.isin(waits["a"], _LOCK_WAITS)])
@@ -135,6 +151,8 @@ class Tally:
         self.scanned_bytes += int(having(Rule.GC_MARK)["c"].sum())
         self.forced_cycles += int((having(Rule.GC_TRIGGER)["b"] == 0).sum())
         self.limited |= bool(having(Rule.GC_LIMITER)["a"].any())
+        for end in having(Rule.END):
+            self.ending = self._stall(end, end["time"], 0)
         self._recent = rows[-_LOOK_BACK:]
 
     def _site(self, func: int, line: int) -> Site:
@@ -150,12 +168,9 @@ class Tally:
         return longer(known, self._stall(row, row["time"], row[field]))
 
     def _by_site(self, totals: Counter[Site], rows: Rows, amounts: Any) -> None:
-        keys = rows["line"].astype(np.int64) << 16 | rows["func"]
-        unique, which = np.unique(keys, return_inverse=True)
-        sums = np.bincount(which, np.broadcast_to(amounts, keys.shape), len(unique))
-        for key, amount in zip(unique.tolist(), sums.tolist(), strict=True):
-            if key & 0xFFFF >= Func.ACCEPT:
-                totals[self._site(key & 0xFFFF, key >> 16)] += int(amount)
+        for (func, line), amount in _sums(rows["func"], rows["line"], amounts).items():
+            if func >= Func.ACCEPT:
+                totals[self._site(func, line)] += amount
 
     def _queues(self, picks: Rows) -> None:
         ours, rule = picks["func"] >= Func.ACCEPT, picks["rule"]
@@ -167,6 +182,15 @@ class Tally:
             local = picks["b"].max(where=rule == Rule.RUN_LOCAL, initial=-1) + 1
             shared = picks["c"].max(where=rule == Rule.RUN_GLOBAL, initial=0)
             self.longest_queue = max(self.longest_queue, int(local), int(shared))
+
+    def _channels(self, rows: Rows) -> None:
+        ours, rule = np.isin(rows["func"], self._handlers), rows["rule"]
+        for_token = (rule == Rule.READY) | np.isin(rows["b"], self._pools)
+        waits = (rows["a"] == Wait.CHAN_SEND) | ((rows["a"] == Wait.CHAN_RECEIVE) & for_token)
+        self._sends.add(rows.compress(ours & waits & (rule != Rule.CHAN_SEND)))
+        sends = rows.compress(ours & (rule == Rule.CHAN_SEND) & ~np.isin(rows["a"], self._pools))
+        self._sent.update(_sums(sends["func"], sends["a"], 1))
+        self._ahead.update(_sums(sends["func"], sends["a"], sends["b"] - 1))
 
     def _lives(self, rows: Rows) -> None:
         quarter = np.minimum(rows["time"] // (self._elapsed_ns // 4 + 1), 3)
@@ -184,6 +208,12 @@ class Tally:
         held_up = before[np.isin(before["m"], last_m) & (before["goid"] != 0)]
         if len(held_up):
             self.slowest_stop = self._stall(held_up[-1], stopped["time"], stopped["b"])
+
+    def buffers(self, left: Callable[[int], int]) -> Iterator[Buffer]:
+        """`left` says how many values a channel holds at the end."""
+        for (func, chan), sent in self._sent.items():
+            name, mean = self._program.channels[chan], self._ahead[func, chan] / sent
+            yield Buffer(name, self._program.functions[func], mean, left(chan))
 
     @property
     def alive(self) -> dict[str, list[int]]:

@@ -73,7 +73,7 @@ def why(
     """Of a file's whole run, or of a Simulation up to its present step. It replays the run."""
     if not isinstance(source, Simulation):
         source = Simulation.load(source, overrides=overrides).run()
-    tally = Tally(source.program, source.now_ns)
+    tally = Tally(source.program, source.now_ns, {load.func for load in source.scenario.loads})
     audit, result = source.audit(goroutine, tally.add, cancelled), source.result()
     tally.finish()
     return Why(result, audit, findings(_evidence(source, result, audit, tally)))
@@ -118,6 +118,8 @@ def _evidence(simulation: Simulation, result: Result, audit: Audit, tally: Tally
         longest_throttle=throttle,
         locks=tally.locks,
         full_channels=tally.full_channels,
+        buffers=list(tally.buffers(lambda chan: w.chans[chan].buffered)),
+        ending=tally.ending,
         gc=Collection(
             cycles=w.gc.started,
             cpu_ns=(tally.scanned_bytes - w.gc.work_left) * w.costs.mark_kb // KB,

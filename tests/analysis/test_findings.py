@@ -25,6 +25,7 @@ def crowd(count, worker, settings="", **rest):
 
 
 POOL = "repeat 4 { go worker }; sleep 1s"
+TOKENS = "repeat 8 { send t }; sleep 1s"
 LIMIT = "machine.cores_per_node = 16; machine.cpu_limit = 2"
 BURSTS = "repeat 10 { repeat 40 { go worker }; sleep 300ms }"
 
@@ -43,6 +44,8 @@ HEALTHY = {
         POOL,
         worker="range jobs { cpu 2ms; send done }",
     ),
+    "roomy semaphore": lambda: server("send s; net 100ms; recv s", 2000, "chan.s = 1000"),
+    "enough tokens": lambda: server("recv t; net 10ms; send t", 300, "chan.t = 8", TOKENS),
     "batch on every CPU": lambda: crowd(2000, "cpu 1ms"),
     "long jobs, one for each P": lambda: crowd(4, "cpu 200ms"),
     "pipeline": lambda: start(
@@ -135,6 +138,34 @@ SICK = {
     "busy pool": (
         lambda: server("send jobs", 2400, "chan.jobs = 4", POOL, worker="range jobs { net 2ms }"),
         ("channel-backlog", "chan `jobs`", "p99"),
+    ),
+    "pool behind a long buffer": (
+        lambda: server(
+            "send jobs; recv done",
+            1900,
+            "chan = { jobs = 1000, done = 0 }",
+            POOL,
+            worker="range jobs { net 2ms; send done }",
+        ),
+        ("channel-backlog", "ahead of its own in chan `jobs`", "p99"),
+    ),
+    "work left in a buffer": (
+        lambda: server(
+            "send jobs", 2500, "chan.jobs = 9999", POOL, worker="range jobs { net 2ms }"
+        ),
+        ("channel-backlog", "were left at the end", None),
+    ),
+    "too few tokens": (
+        lambda: server("recv t; net exp(10ms); send t", 760, "chan.t = 8", TOKENS),
+        ("channel-backlog", "on chan `t`", "p99"),
+    ),
+    "collections in requests": (
+        lambda: server("cpu 100us; chance 5% { gc }", 1000, 'heap.live = "64MB"'),
+        ("gc-pressure", "were asked for", "p99"),
+    ),
+    "send after close": (
+        lambda: start("close c; go w; join", "chan.c = 0", w="\nsend c"),
+        ("panic", "`w` (line 4)", None),
     ),
     "abandoned senders": (
         lambda: server("chance 10% { go fetch }", 500, "chan.c = 0", fetch="net 1ms\nsend c"),
@@ -235,6 +266,12 @@ def test_a_run_is_explained_up_to_its_present_step():
     assert why(simulation).findings == why(simulation.seek_time(90 * MS)).findings == []
     (finding,) = why(simulation.seek_time(190 * MS)).findings
     assert simulation.seek_time(finding.time_ns).frame().world != "running"
+
+
+def test_a_setting_that_is_no_cure_is_labelled_an_experiment():
+    cases = ("lock order", "convoy", "short sleeps", "abandoned senders", "garbage")
+    labelled = [bool(why(SICK[case][0]().run()).findings[0].experiment) for case in cases]
+    assert labelled == [True, True, True, False, False]
 
 
 def test_absent_evidence_raises_nothing():

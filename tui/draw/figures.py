@@ -71,6 +71,8 @@ def findings(found: Sequence["Finding"], width: int) -> list[Line]:
         for sentence in finding.evidence:
             lines += labelled([dim("  - ")], sentence, width)
         lines += labelled([Span("  Try: ", Role.STRONG)], finding.advice, width)
+        if finding.experiment:
+            lines += labelled([dim("  Experiment: ")], f"see {finding.experiment}.", width)
         settings = " ".join(f"{name}={value}" for name, value in finding.settings.items())
         commands = [f"compare {settings}"] * bool(settings)
         commands += [] if finding.time_ns is None else [f"seek {exact_duration(finding.time_ns)}"]

@@ -9,6 +9,7 @@ __all__ = ["Finding", "findings"]
 # Causes come before what they tend to cause.
 _RULES = (
     blocking.deadlock,
+    blocking.panic,
     blocking.leak,
     collector.delayed_pause,
     machine.throttling,

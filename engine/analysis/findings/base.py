@@ -25,6 +25,7 @@ class Finding:
     advice: str
     settings: Settings  # to try, as `--set` takes them
     time_ns: int | None = None  # a moment that shows it
+    experiment: str = ""  # if the settings are no cure, what they show instead
 
 
 def lines(*sentences: object) -> tuple[str, ...]:
@@ -82,11 +83,20 @@ def growth(evidence: Evidence, func: str) -> str:
     return ""
 
 
+def is_many(left: int, requests: int) -> bool:
+    """More than would merely be in flight at the end."""
+    return left >= max(LEAST_GROWTH, requests / 20)
+
+
+def threads_ran_out(evidence: Evidence) -> bool:
+    return "thread exhaustion" in evidence.message
+
+
 def falling_behind(evidence: Evidence) -> tuple[str, ...]:
     """Requests may pile up before they are accepted, where no goroutine stands for them."""
     left, requests = evidence.unfinished, evidence.requests
     return lines(
-        left >= max(LEAST_GROWTH, requests / 20)
+        is_many(left, requests)
         and f"Of {requests:,} requests, {left:,} had not finished at the end.",
         *(growth(evidence, func) for func in evidence.alive),
     )
@@ -103,6 +113,8 @@ def back_to_go(evidence: Evidence, *switches: str) -> Settings:
     return written_changes({f"policy.{name}": getattr(real, name) for name in changed})
 
 
+ON_TIMING = "whether it depends on timing"
+SIGNAL_ADVICE = "Let a signal preempt the loop, or put a call in it."
 UNDO_ADVICE = "A what-if switch is on; see what real Go does."
 
 
@@ -150,6 +162,11 @@ def more_cores(machine: Machine, times: int = 2) -> dict[str, object]:
 def uses_its_quota(evidence: Evidence) -> bool:
     limit = evidence.scenario.machine.cpu_limit if evidence.scenario else 0
     return bool(limit) and evidence.cpu_ns >= 0.95 * limit * evidence.elapsed_ns
+
+
+def other_timing(evidence: Evidence) -> Settings:
+    """An experiment for a fault that only a change to the program cures."""
+    return {"runtime.gomaxprocs": 1 if evidence.gomaxprocs > 1 else 2}
 
 
 def restore_preemption(evidence: Evidence) -> Settings:

@@ -6,18 +6,23 @@ from gmp_tui.analysis.evidence import Evidence, Parked
 from gmp_tui.analysis.findings.base import (
     LONG,
     NOTICEABLE,
+    ON_TIMING,
     Finding,
-    Settings,
     growth,
     handlers,
     harm,
+    is_many,
     lines,
+    other_timing,
+    threads_ran_out,
 )
 from gmp_tui.analysis.rules.base import count
 from gmp_tui.model.audit import Part
 from gmp_tui.model.settings import MAX_PS, SECOND
+from gmp_tui.scenario.load import MAX_CAPACITY
 from gmp_tui.scenario.units import format_duration as dur
 
+MAX_RATE = 10**8
 LISTED = 8  # places
 LEAST_WAITS = 8  # fewer are no convoy
 
@@ -38,14 +43,39 @@ def _who_waits(evidence: Evidence, groups: Sequence[Parked]) -> tuple[str, ...]:
     return lines(*map(sentence, groups[:LISTED]), rest > 0 and f"And {count(rest, 'more place')}.")
 
 
-def _remedy(evidence: Evidence, groups: Sequence[Parked], fix: str) -> tuple[str, Settings]:
+def _stuck(
+    kind: str,
+    title: str,
+    evidence: Evidence,
+    groups: Sequence[Parked],
+    fix: str,
+    time_ns: int,
+) -> Finding:
+    funcs = dict.fromkeys(group.site.func for group in groups[:LISTED] if kind == "leak")
+    facts = lines(*_who_waits(evidence, groups), *(growth(evidence, func) for func in funcs))
     senders = next((group for group in groups if group.part != Part.CHILDREN), groups[0])
     if senders.full_channel and evidence.scenario:
         room = evidence.scenario.channels[senders.full_channel] + senders.count
         advice = f"{fix} With room for every value, the senders can finish without a receiver."
-        return advice, {f"chan.{senders.full_channel}": room}
-    advice = f"{fix} No setting cures it; this one shows whether it depends on timing."
-    return advice, {"runtime.gomaxprocs": 1 if evidence.gomaxprocs > 1 else 2}
+        settings = {f"chan.{senders.full_channel}": min(room, MAX_CAPACITY)}
+        return Finding(kind, title, facts, advice, settings, time_ns)
+    return Finding(kind, title, facts, fix, other_timing(evidence), time_ns, ON_TIMING)
+
+
+def panic(evidence: Evidence) -> Finding | None:
+    """Running out of threads is a finding of its own."""
+    if evidence.outcome != "panic" or not (crash := evidence.ending) or threads_ran_out(evidence):
+        return None
+    settings, experiment = other_timing(evidence), ON_TIMING
+    advice = "Unlock only what is locked, once."
+    if "channel" in evidence.message:
+        advice = "Close a channel once, and only when every sender has finished."
+    elif "stack" in evidence.message:
+        advice, experiment = "Recurse less deeply.", "whether the largest stack would do"
+        settings = {"runtime.max_stack": "2000000000B"}
+    facts = lines(crash.site and f"G{crash.goid} in {crash.site} did it, at {dur(crash.start_ns)}.")
+    title = f"The program died: {evidence.message}"
+    return Finding("panic", title, facts, advice, settings, crash.start_ns, experiment)
 
 
 def _deadlocked(evidence: Evidence) -> list[Parked]:
@@ -65,9 +95,7 @@ def deadlock(evidence: Evidence) -> Finding | None:
     if groups[0].in_cycle:
         fix = "Take locks in one order, and never one that is held already."
     closed_by = max(group.since_ns for group in groups if group.in_cycle == groups[0].in_cycle)
-    return Finding(
-        "deadlock", title, _who_waits(evidence, groups), *_remedy(evidence, groups, fix), closed_by
-    )
+    return _stuck("deadlock", title, evidence, groups, fix, closed_by)
 
 
 def _is_leak(evidence: Evidence, group: Parked) -> bool:
@@ -87,25 +115,19 @@ def _is_leak(evidence: Evidence, group: Parked) -> bool:
 
 
 def leak(evidence: Evidence) -> Finding | None:
-    known = _deadlocked(evidence)
-    candidates = (group for group in evidence.parked if group not in known and evidence.elapsed_ns)
-    groups = [group for group in candidates if _is_leak(evidence, group)]
+    known = set(map(id, _deadlocked(evidence)))
+    candidates = (group for group in evidence.parked if id(group) not in known)
+    groups = [group for group in candidates if evidence.elapsed_ns and _is_leak(evidence, group)]
     if not groups:
         return None
     groups.sort(key=lambda group: (not group.unanswerable, not group.forever, -group.count))
-    funcs = dict.fromkeys(group.site.func for group in groups[:LISTED])
+    title = f"Leak: {count(sum(group.count for group in groups))} left waiting"
     fix = "Give each a way out: a close, a timeout or a buffer."
-    return Finding(
-        "leak",
-        f"Leak: {count(sum(group.count for group in groups))} left waiting",
-        lines(*_who_waits(evidence, groups), *(growth(evidence, func) for func in funcs)),
-        *_remedy(evidence, groups, fix),
-        groups[0].since_ns,
-    )
+    return _stuck("leak", title, evidence, groups, fix, groups[0].since_ns)
 
 
 def channel_backlog(evidence: Evidence) -> Finding | None:
-    """Requests that spend most of their time on a channel that is full, or never answers."""
+    """Requests queue for a channel that is full or never answers, or in its buffer."""
     if leak(evidence):
         return None
     for number, func in enumerate(handlers(evidence)):
@@ -118,21 +140,34 @@ def channel_backlog(evidence: Evidence) -> Finding | None:
             if piles and (group.site.func, group.part) == (func, Part.CHANNEL)
             if 2 * group.count >= alive
         ]
-        full = [
-            f"{queue.site} blocked {count(queue.waits, 'time')} sending on chan `{queue.name}`: "
+        blocked = [
+            f"{queue.site} blocked {count(queue.waits, 'time')} on chan `{queue.name}`: "
             f"{queue.wait_ns / split.total_ns:.0%} of the time of all its goroutines."
             for queue in evidence.full_channels
             if queue.site.func == func
             if queue.wait_ns >= max(split.total_ns / 2, NOTICEABLE * split.count)
         ]
-        if stuck or full:
-            served = (split.count - alive) * SECOND / evidence.elapsed_ns
+        waits = split.parts[Part.CHANNEL] >= max(split.total_ns / 2, NOTICEABLE * split.count)
+        buffers = [
+            buffer
+            for buffer in evidence.buffers
+            if buffer.func == func
+            if (waits and buffer.mean >= LEAST_WAITS) or is_many(buffer.left, split.count)
+        ]
+        if stuck or blocked or buffers:
+            buffered = (
+                f"`{func}` found {each.mean:,.0f} values ahead of its own in chan `{each.name}` on "
+                f"average, and {each.left:,} were left at the end."
+                for each in buffers
+            )
+            unserved = max([alive, *(buffer.left for buffer in buffers)])
+            served = (split.count - unserved) * SECOND / evidence.elapsed_ns
             return Finding(
                 "channel-backlog",
                 "Queue build-up: requests wait on a channel",
-                lines(*full, *_who_waits(evidence, stuck), piles),
+                lines(*blocked, *buffered, *_who_waits(evidence, stuck), piles),
                 "Add workers on the other end, or shed load: a larger buffer only hides the queue.",
-                {f"load.{number}.rate": max(round(0.7 * served), 1)},
+                {f"load.{number}.rate": min(max(round(0.7 * served), 1), MAX_RATE)},
                 evidence.spans[func].slowest.wait_start_ns if func in evidence.spans else None,
             )
     return None
@@ -159,8 +194,8 @@ def lock_convoy(evidence: Evidence) -> Finding | None:
             and f"It entered starvation mode {count(lock.starvations, 'time')}, in which every "
             "unlock costs a switch of goroutines.",
         ),
-        "Hold it for less time, never across a blocking call, or split it. If twice the Ps change "
-        "little, the lock is the limit.",
+        "Hold it for less time, never across a blocking call, or split it.",
         {"runtime.gomaxprocs": min(2 * procs, MAX_PS)},
         lock.longest.start_ns if lock.longest else None,
+        "whether twice the Ps change little, which makes the lock the limit",
     )

@@ -1,13 +1,16 @@
 """The garbage collector, and stopping the world."""
 
-from gmp_tui.analysis.evidence import Evidence
+from gmp_tui.analysis.evidence import Collection, Evidence
 from gmp_tui.analysis.findings.base import (
     LONG,
     NOTICEABLE,
+    SIGNAL_ADVICE,
     UNDO_ADVICE,
     Finding,
+    Harm,
     Settings,
     back_to_go,
+    handlers,
     harm,
     lines,
     more_cpu,
@@ -36,9 +39,11 @@ def _fewer_cycles(evidence: Evidence) -> tuple[str, Settings]:
 
 
 def gc_pressure(evidence: Evidence) -> Finding | None:
-    if not (gc := evidence.gc) or 2 * gc.forced >= gc.cycles:
-        return None
     hurt = harm(evidence, [Part.GC_ASSIST], share=0.35)
+    if not (gc := evidence.gc):
+        return None
+    if 2 * gc.forced >= gc.cycles:
+        return _forced_cycles(evidence, gc, hurt)
     share = gc.cpu_ns / max(evidence.cpu_ns, 1)
     marking = gc.marking_ns / max(evidence.elapsed_ns, 1)
     if not (hurt or gc.limited or (gc.cycles >= 3 and share >= GC_CPU_SHARE and marking >= 0.1)):
@@ -60,19 +65,32 @@ def gc_pressure(evidence: Evidence) -> Finding | None:
     )
 
 
+def _forced_cycles(evidence: Evidence, gc: Collection, hurt: Harm | None) -> Finding | None:
+    """A program that times its own `gc` means to wait. A server's requests do not."""
+    if not (hurt and hurt.span in handlers(evidence) and gc.forced):
+        return None
+    return Finding(
+        "gc-pressure",
+        "GC pressure: requests wait for collections that the program asks for",
+        (
+            hurt.sentence("waiting for the collector"),
+            f"{gc.forced:,} of {count(gc.cycles, 'cycle')} were asked for, not paced.",
+        ),
+        "Take `gc` out of the requests' way, and let GOGC pace the collector.",
+        {"heap.live": 0},
+        hurt.time_ns,
+        "what the cycles cost with no heap to mark at the start",
+    )
+
+
 def delayed_pause(evidence: Evidence) -> Finding | None:
     if not (stop := evidence.slowest_stop) or not stop.site or stop.ns < NOTICEABLE:
         return None
     hurt = harm(evidence, [Part.WORLD_STOPPED])
-    advice, settings = (
-        "Let a signal preempt the loop, or put a call in it.",
-        restore_preemption(evidence),
-    )
+    advice, settings, experiment = SIGNAL_ADVICE, restore_preemption(evidence), ""
     if not settings:
-        advice = (
-            "Make blocking calls through the runtime, not raw. Fewer cycles meet them less often."
-        )
-        settings = _fewer_cycles(evidence)[1]
+        advice = "Make blocking calls through the runtime, not raw."
+        settings, experiment = _fewer_cycles(evidence)[1], "how much fewer cycles would help"
     endless = stop.start_ns + stop.ns >= evidence.elapsed_ns
     return Finding(
         "delayed-pause",
@@ -86,6 +104,7 @@ def delayed_pause(evidence: Evidence) -> Finding | None:
         advice,
         settings,
         stop.start_ns,
+        experiment,
     )
 
 
@@ -95,13 +114,14 @@ def long_pause(evidence: Evidence) -> Finding | None:
         return None
     if not hurt and evidence.paused_ns < max(LONG, evidence.elapsed_ns / 10):
         return None
+    experiment = ""
     if undo := back_to_go(evidence, "concurrent_mark"):
         advice, settings = UNDO_ADVICE, undo
     elif evidence.gc and 2 * evidence.gc.pause_ns > evidence.paused_ns:
         advice, settings = _fewer_cycles(evidence)
     else:
-        advice = "Shorten the pause itself. More CPU only clears the queue behind it sooner."
-        settings = more_cpu(evidence)[1]
+        advice, settings = "Shorten the pause itself.", more_cpu(evidence)[1]
+        experiment = "how much sooner more CPU clears the queue behind it"
     return Finding(
         "long-pause",
         "The world is stopped for long",
@@ -114,4 +134,5 @@ def long_pause(evidence: Evidence) -> Finding | None:
         advice,
         settings,
         pause.start_ns,
+        experiment,
     )

@@ -14,6 +14,7 @@ from gmp_tui.analysis.findings.base import (
     harm,
     lines,
     more_cores,
+    threads_ran_out,
     uses_its_quota,
 )
 from gmp_tui.analysis.rules.base import count
@@ -93,19 +94,18 @@ def busy_cores(evidence: Evidence) -> Finding | None:
 
 
 def thread_growth(evidence: Evidence) -> Finding | None:
-    peak, exhausted = evidence.threads_peak, "thread exhaustion" in evidence.message
+    peak, exhausted = evidence.threads_peak, threads_ran_out(evidence)
     if peak <= 2 * evidence.gomaxprocs + SPARE_THREADS and not exhausted:
         return None
     calls = Counter(evidence.syscall_ns).most_common(2)
     settings: Settings = {"policy.handoff": "never"}
-    advice = (
-        "Limit the calls in flight, with a channel or a pool of workers: no setting of Go's does. "
-        "This what-if shows the run with one call for each P."
-    )
+    advice = "Limit the calls in flight, with a channel or a pool of workers."
+    experiment = "the run with one call at a time for each P, as a what-if"
     if undo := back_to_go(evidence, "netpoller"):
-        advice, settings = UNDO_ADVICE, undo
+        advice, settings, experiment = UNDO_ADVICE, undo, ""
     elif exhausted or not calls:
-        advice = "Limit the goroutines that hold a thread at once. The cap only sets where it dies."
+        advice = "Limit the goroutines that hold a thread at once."
+        experiment = "whether it dies under another cap on threads"
         settings = {"runtime.max_threads": min(4 * peak if exhausted else peak // 2, MAX_THREADS)}
     return Finding(
         "thread-growth",
@@ -118,6 +118,7 @@ def thread_growth(evidence: Evidence) -> Finding | None:
         advice,
         settings,
         evidence.last_thread_ns,
+        experiment,
     )
 
 
@@ -129,6 +130,7 @@ def remote_memory(evidence: Evidence) -> Finding | None:
         "remote-memory",
         "Goroutines run far from their memory",
         (f"Reading another node's memory added {dur(remote)} to {dur(ran)} of running.",),
-        "Go ignores NUMA. Run a process on each node, or see what a NUMA-aware Go would gain.",
+        "Go ignores NUMA. Run a process on each node.",
         {"policy.steal_remote_after": 3},
+        experiment="what a NUMA-aware Go would gain, as a what-if",
     )

@@ -8,6 +8,7 @@ from gmp_tui.analysis.findings.base import (
     LONG,
     NOTICEABLE,
     QUEUED,
+    SIGNAL_ADVICE,
     UNDO_ADVICE,
     Finding,
     Settings,
@@ -105,7 +106,7 @@ def starvation(evidence: Evidence) -> Finding | None:
     if undo := back_to_go(evidence, *_FAIRNESS, "handoff"):
         advice, settings = UNDO_ADVICE, undo
     elif stubborn and (signals := restore_preemption(evidence)):
-        advice, settings = "Let a signal preempt the loop, or put a call in it.", signals
+        advice, settings = SIGNAL_ADVICE, signals
     culprits = (
         f"{site} could not be preempted."
         if site in stubborn
@@ -225,8 +226,9 @@ def short_sleeps(evidence: Evidence) -> Finding | None:
                     f"{late / every.total_ns:.0%} of the time.",
                     "An idle runtime waits in the netpoller, whose timeout is in milliseconds.",
                 ),
-                "Sleep less often and for longer. Go 1.13 slept on a futex, without rounding.",
+                "Sleep less often and for longer.",
                 {"runtime.go": "1.13"},
                 span.slowest.wait_start_ns,
+                "the same without rounding, in Go 1.13, which slept on a futex",
             )
     return None
