@@ -1,9 +1,11 @@
 """A model of the Go scheduler: `Simulation.load("steal").run().to_dict()`."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # importing `typing` would delay the handling of Ctrl+C
 if TYPE_CHECKING:
+    from typing import Any
+
     from gmp_tui.batch.compare import compare
     from gmp_tui.batch.sweep import Sweep, sweep
     from gmp_tui.scenario.errors import ScenarioError
@@ -23,7 +25,7 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     """Import the engine on first use, so that `gmp-tui --help` does not wait for it."""
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

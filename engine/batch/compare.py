@@ -10,13 +10,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gmp_tui.batch.figures import Result
-from gmp_tui.batch.jobs import Notice, Source, run_all, variant
+from gmp_tui.batch.jobs import Notice, Source, run_all, seeds_of, variant
 from gmp_tui.batch.metrics import Metric, every_metric
 from gmp_tui.batch.standings import has_failed
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.model.walk import span_names
 from gmp_tui.scenario.errors import ScenarioError
-from gmp_tui.scenario.load import MAX_SEED
 
 SEEDS = 10
 MAX_SEEDS = 1000
@@ -108,7 +107,7 @@ class Comparison:
         if "seed" in map(str.lower, b.overrides) and b.seed != a.seed:
             raise ScenarioError("both sides run the same seeds; choose the first with --seed")
         self.a, self.b = a, b
-        self._seeds = [(a.seed + offset) % (MAX_SEED + 1) for offset in range(seeds)]
+        self._seeds = seeds_of(a, seeds)
         self._results: dict[int, Result] = {}
 
     def run(

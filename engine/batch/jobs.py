@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from gmp_tui.batch.figures import Result
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.native import kernel
-from gmp_tui.scenario.load import load, loads
+from gmp_tui.scenario.load import MAX_SEED, load, loads
 from gmp_tui.simulation.simulation import PATIENCE, LimitError, Simulation
 
 Source = str | os.PathLike[str] | Scenario
@@ -25,6 +25,10 @@ def variant(source: Source, changes: Mapping[str, object] | None = None) -> Scen
     kept = {name: value for name, value in source.overrides.items() if name not in changes}
     reseeded = any(name.lower() == "seed" for name in changes)
     return loads(source.source, source.path, None if reseeded else source.seed, {**kept, **changes})
+
+
+def seeds_of(scenario: Scenario, runs: int) -> list[int]:
+    return [(scenario.seed + run) % (MAX_SEED + 1) for run in range(runs)]
 
 
 def run_one(scenario: Scenario, cancelled: Callable[[], bool] = bool) -> Result | None:

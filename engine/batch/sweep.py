@@ -10,7 +10,7 @@ from gmp_tui.batch.figures import Result
 from gmp_tui.batch.jobs import Notice, Source, run_all, variant
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.scenario.errors import ScenarioError
-from gmp_tui.scenario.overrides import typed
+from gmp_tui.scenario.overrides import given_as, typed
 
 MAX_POINTS = 10_000
 
@@ -29,13 +29,8 @@ class Sweep:
         self.results: dict[int, Result] = {}  # by index in the grid
 
     def _scenario(self, settings: Mapping[str, object]) -> Scenario:
-        try:
+        with given_as("--vary", settings):
             return variant(self.base, settings)
-        except ScenarioError as error:
-            message = str(error)
-            for name in settings:
-                message = message.replace(f"--set {name}", f"--vary {name}")
-            raise ScenarioError(message) from None
 
     def run(
         self, executor: Executor | None = None, on_point: Notice = None, on_compile: Notice = None

@@ -1,32 +1,58 @@
 """One scenario in the simulator and in real Go, where this host can do both alike."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from gmp_tui.batch import host
 from gmp_tui.batch.figures import Figure, Result, keys_to_check, values_of
+from gmp_tui.batch.jobs import Notice, seeds_of, variant
 from gmp_tui.batch.toolchain import Toolchain, built, c_compiler
 from gmp_tui.formats.golang.program import left_out, needs_cgo
 from gmp_tui.model.releases import RELEASES
 from gmp_tui.model.scenario import Scenario
-from gmp_tui.model.settings import SECOND
-from gmp_tui.scenario.load import MAX_SEED
+from gmp_tui.model.settings import SECOND, Machine
+from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.scenario.units import format_duration
 from gmp_tui.simulation.simulation import Simulation
 
 LONGEST_RUN = 60 * SECOND
-
-Notice = Callable[[], None] | None
 
 
 @dataclass(frozen=True)
 class Verdict:
     obstacles: Sequence[str] = ()  # if there are any, nothing was compared
     figures: Sequence[Figure] = ()
+    fitted: Mapping[str, object] = field(default_factory=dict)  # settings changed to suit this host
 
     @property
     def disagrees(self) -> bool:
         return any(figure.disagrees for figure in self.figures)
+
+
+def _has_room_for(machine: Machine) -> bool:
+    quota = host.cpu_quota() or math.inf
+    return host.choose_cpus(machine) is not None and len(machine.allowed_cpus) <= quota
+
+
+def fit_to_host(scenario: Scenario) -> dict[str, object]:
+    """The settings that shrink its machine to one node of this host's cores, if it needs that."""
+    machine = scenario.machine
+    if machine.nodes == 1 and _has_room_for(machine):
+        return {}
+    cpus = len(machine.allowed_cpus)
+    cores = max(int(min(cpus, len(host.cores()), host.cpu_quota() or cpus)), 1)
+    changes = (
+        ("machine.nodes", 1, machine.nodes > 1),
+        ("machine.cores_per_node", cores, cores != machine.cores_per_node),
+        ("machine.threads_per_core", 1, machine.threads_per_core > 1),
+        ("machine.cpuset", "all", machine.cpuset),
+        ("machine.distances", "off", machine.distances),
+        # More Ps than CPUs is the point of some scenarios, and stays so.
+        ("runtime.gomaxprocs", cores, cores < scenario.runtime.gomaxprocs <= cpus),
+    )
+    return {name: value for name, value, applies in changes if applies}
 
 
 def obstacles(scenario: Scenario, toolchain: Toolchain) -> list[str]:
@@ -38,29 +64,12 @@ def obstacles(scenario: Scenario, toolchain: Toolchain) -> list[str]:
         if toolchain.release in RELEASES:
             fix += f", or use --set runtime.go={toolchain.release}"
         found.append(f"another Go release: it asks for {wanted}, not {toolchain.version}; {fix}")
-    cpus = len(machine.allowed_cpus)
-    if host.choose_cpus(machine) is None:
-        cores = host.cores()
-        fixes = {
-            "nodes=1": machine.nodes > 1,
-            f"cores_per_node={min(len(cores), machine.cores_per_node)}": True,
-            "threads_per_core=1": machine.threads_per_core > 1,
-            "cpuset=all": machine.cpuset,
-        }
-        fix = " ".join(f"--set machine.{fix}" for fix, applies in fixes.items() if applies)
-        found.append(
-            f"more cores: it has {cpus} CPUs, and this host has {sum(map(len, cores))} "
-            f"in {len(cores)} cores; try {fix}"
-        )
-    elif (quota := host.cpu_quota()) and quota < cpus:
-        found.append(f"{cpus} whole CPUs: a cgroup quota holds this host to {quota:g}")
+    if not _has_room_for(machine):
+        cpus = len(machine.allowed_cpus)
+        found.append(f"{cpus} whole CPUs: this host, or its cgroup quota, has fewer")
     if needs_cgo(scenario) and not c_compiler():
         found.append("cgo: there is no C compiler on PATH; install gcc or clang")
     return found
-
-
-def seeds_of(scenario: Scenario, runs: int) -> list[int]:
-    return [(scenario.seed + run) % (MAX_SEED + 1) for run in range(runs)]
 
 
 def simulate(scenario: Scenario, seeds: Sequence[int], on_compile: Notice = None) -> list[Result]:
@@ -94,6 +103,9 @@ def verify(
     on_compile: Notice = None,
 ) -> Verdict:
     keys = keys_to_check(scenario)
+    fitted = fit_to_host(scenario)
+    with suppress(ScenarioError):  # a neighbour or an [[at]] names a lost CPU, and is an obstacle
+        scenario = variant(scenario, fitted)
     if found := obstacles(scenario, toolchain):
         return Verdict(found)
     seeds = seeds_of(scenario, runs)
@@ -106,6 +118,5 @@ def verify(
     measured = measure(scenario, toolchain, seeds, patience, on_run)
     if set(values_of(simulated, "outcome")).isdisjoint(values_of(measured, "outcome")):
         keys = ["outcome"]  # runs that end differently have no figures in common
-    return Verdict(
-        (), [Figure(key, values_of(simulated, key), values_of(measured, key)) for key in keys]
-    )
+    figures = [Figure(key, values_of(simulated, key), values_of(measured, key)) for key in keys]
+    return Verdict((), figures, fitted)

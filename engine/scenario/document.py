@@ -87,16 +87,12 @@ class Node:
 
 def read_text(path: Path) -> str:
     try:
-        with path.open(encoding="utf-8") as file:
+        with path.open(encoding="utf-8-sig") as file:
             return file.read(MAX_FILE_SIZE + 1)
     except UnicodeDecodeError:
         raise ScenarioError(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise ScenarioError(f"{path}: cannot read it: {error.strerror}") from None
-
-
-def clean(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def parse(text: str, origin: str) -> tuple[dict[str, object], dict[KeyPath, Place]]:

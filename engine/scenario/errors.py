@@ -25,8 +25,13 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def written(value: object) -> str:
+    """A value as it is typed."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def quote(value: object) -> str:
-    text = str(value).lower() if isinstance(value, bool) else str(value)
+    text = written(value)
     return f"`{text[:QUOTE_LENGTH]}...`" if len(text) > QUOTE_LENGTH else f"`{text}`"
 
 

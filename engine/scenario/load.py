@@ -17,7 +17,7 @@ from gmp_tui.model.statements import Gomaxprocs
 from gmp_tui.model.walk import span_names, statements_of
 from gmp_tui.scenario import arguments, checks
 from gmp_tui.scenario.changes import read_changes, written_changes
-from gmp_tui.scenario.document import Node, clean, fold, parse, read_text
+from gmp_tui.scenario.document import Node, fold, parse, read_text
 from gmp_tui.scenario.errors import BadValue, ScenarioError, quote, suggest
 from gmp_tui.scenario.lesson import read_lesson
 from gmp_tui.scenario.overrides import apply_override, parse_overrides
@@ -64,7 +64,7 @@ def loads(
     seed: int | None = None,
     overrides: Mapping[str, object] | None = None,
 ) -> Scenario:
-    text = clean(text)
+    text = _as_read(text)
     document, places = parse(text, path or "scenario")
     edits = [(f"--set {name}", name, value) for name, value in (overrides or {}).items()]
     if seed is not None:
@@ -92,7 +92,7 @@ def injection(
     table = {
         "time": exact_duration(time),
         "after_events": after_events,
-        "do": clean(do),
+        "do": _as_read(do),
         "set": written_changes(changes or {}),
         **({} if p is None else {"p": p}),
         **({"copies": copies} if copies else {}),
@@ -105,6 +105,11 @@ def injection(
 def bundled_names() -> dict[str, Path]:
     files = Path(gmp_tui.scenarios.__file__).parent.glob("*.toml")
     return {file.stem: file for file in sorted(files)}
+
+
+def _as_read(text: str) -> str:
+    """Text from Python or the clipboard, as it would come from a file."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 @cache

@@ -1,7 +1,7 @@
 """`--set section.key=value`: edits to a parsed file, made before it is checked."""
 
-from collections.abc import Iterable, Mapping, MutableMapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from contextlib import contextmanager, suppress
 from enum import Enum
 from typing import Any
 
@@ -16,17 +16,29 @@ _NAMED = {"params": "param", "chan": "channel", "func": "function"}
 _ARRAYS = ("load", "at", "neighbour")
 
 
-def parse_overrides(assignments: Iterable[str]) -> dict[str, object]:
+def parse_overrides(assignments: Iterable[str], option: str = "--set") -> dict[str, object]:
     overrides: dict[str, object] = {}
     for assignment in assignments:
         name, equals, value = (part.strip() for part in assignment.partition("="))
         if not (name and equals and value):
             raise ScenarioError(
-                f"--set {assignment}: expected section.key=value, as in runtime.gomaxprocs=2"
+                f"{option} {assignment}: expected section.key=value, as in runtime.gomaxprocs=2"
             )
         overrides.pop(name, None)  # the last one given is applied last
         overrides[name] = value
     return overrides
+
+
+@contextmanager
+def given_as(option: str, names: Iterable[str]) -> Iterator[None]:
+    """Blame a mistake in one of these overrides on another option than --set."""
+    try:
+        yield
+    except ScenarioError as error:
+        for name in names:
+            if str(error).startswith(f"--set {name}:"):
+                raise ScenarioError(option + str(error).removeprefix("--set")) from None
+        raise
 
 
 def apply_override(document: MutableMapping[str, Any], name: str, value: object) -> KeyPath:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from gmp_tui.model.statements import Ref, Variable
 from gmp_tui.scenario.document import MAX_FILE_SIZE, Node
-from gmp_tui.scenario.errors import BadValue, quote, suggest
+from gmp_tui.scenario.errors import BadValue, quote, suggest, written
 
 VARIABLES = {"i": Ref(Variable.INDEX), "depth": Ref(Variable.DEPTH)}
 _NAME = r"[^\W\d]\w*"
@@ -13,12 +13,10 @@ REFERENCE = re.compile(rf"\$(?:(?P<bare>{_NAME})|\{{(?P<braced>{_NAME})\}})")
 
 
 def as_text(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
     if isinstance(value, int) and value.bit_length() > 64:
         raise BadValue("the number is too large")
     if isinstance(value, str | int | float):
-        return str(value)
+        return written(value)
     raise BadValue("expected one number, or text in quotes")
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gmp_tui.model.settings import Costs
-from gmp_tui.scenario.document import Node, clean, parse, read_text
+from gmp_tui.scenario.document import Node, parse, read_text
 from gmp_tui.scenario.params import Params
 from gmp_tui.scenario.values import SECTIONS, declared, read_settings
 
@@ -20,7 +20,7 @@ def read_profile(reference: Node, scenario_path: str, params: Params) -> dict[st
     path = folder / Path(expanduser(name))
     if not isfile(path):
         raise reference.error(f"no profile `{path}`; `gmp-tui calibrate -o FILE` writes one")
-    root = Node(*parse(clean(read_text(path)), str(path)))
+    root = Node(*parse(read_text(path), str(path)))
     return {
         section: read_settings(SECTIONS[section], table.table(_KEYS[section], {}), Params({}))
         for section, table in root.table(_KEYS, {}).items()

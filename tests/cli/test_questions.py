@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from gmp_tui.tui.cli import main
-from gmp_tui.tui.cli.sweep import parse_axes
+from gmp_tui.tui.cli.vary import parse_axes
 
 pytestmark = pytest.mark.usefixtures("compiled")
 

@@ -7,8 +7,9 @@ import tempfile
 import pytest
 
 from gmp_tui.batch import host
+from gmp_tui.batch.jobs import variant
 from gmp_tui.batch.toolchain import Toolchain, built, find_toolchain
-from gmp_tui.batch.verify import obstacles
+from gmp_tui.batch.verify import fit_to_host, obstacles
 from gmp_tui.scenario.load import loads
 from gmp_tui.tui.cli import main
 
@@ -53,8 +54,8 @@ def test_without_go_it_says_how_to_get_it(command, tmp_path, monkeypatch, capsys
 @pytest.mark.parametrize(
     ("setting", "words"),
     [
-        ("machine.cores_per_node = 3", "--set machine.cores_per_node=2"),
-        ("machine = { cores_per_node = 1, threads_per_core = 2 }", "threads_per_core=1"),
+        ("machine.cores_per_node = 3", "3 whole CPUs"),
+        ("machine = { cores_per_node = 1, threads_per_core = 2 }", "2 whole CPUs"),
         ("machine = { cores_per_node = 1, nodes = 2 }", "NUMA"),
         ("machine = { cores_per_node = 2, cpu_limit = 1 }", "quota"),
         ("machine.cores_per_node = 2\npolicy.runnext = false", "policy.runnext"),
@@ -66,6 +67,31 @@ def test_each_obstacle_is_named(setting, words, monkeypatch):
     monkeypatch.setattr(host, "cpu_quota", lambda: None)
     (found,) = obstacles(loads(f"{setting}\nfunc.main = ''"), Toolchain("go", "go1.26.3"))
     assert words in found
+
+
+@pytest.mark.parametrize(
+    ("setting", "quota", "cpus", "procs"),
+    [
+        ("machine.cores_per_node = 1", None, 1, 0),
+        ("machine.cores_per_node = 8\nruntime.gomaxprocs = 8", None, 2, 2),
+        ("machine.cores_per_node = 4\nruntime.gomaxprocs = 16", None, 2, 16),
+        ("machine = { nodes = 2, distances = [[10, 20], [20, 10]], cpuset = '4-7' }", None, 2, 0),
+        ("machine = { cores_per_node = 2, threads_per_core = 2 }", 1.5, 1, 0),
+    ],
+)
+def test_a_machine_is_fitted_to_the_host(setting, quota, cpus, procs, monkeypatch):
+    monkeypatch.setattr(host, "cores", lambda: [[0], [1]])
+    monkeypatch.setattr(host, "cpu_quota", lambda: quota)
+    scenario = loads(f"{setting}\nfunc.main = ''")
+    fitted = variant(scenario, fit_to_host(scenario))
+    assert obstacles(fitted, Toolchain("go", "go1.26.3")) == []
+    assert (fitted.machine.cpus, fitted.runtime.gomaxprocs) == (cpus, procs)
+
+
+@needs_go
+def test_a_machine_that_the_host_lacks_is_verified_on_what_it_has(verify):
+    status, said = verify("# check: output\nmachine.nodes = 64\nfunc.main = 'print \"a\"'")
+    assert status == 0 and "--set machine.nodes=1" in said and "agrees" in said
 
 
 @needs_go

@@ -1,6 +1,7 @@
 """Slips of the keyboard, pipes, full disks and runs that never end, under every command."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -48,6 +49,7 @@ def shell(line):
         ("run steal --sed 2", "did you mean `--seed`?"),
         ("run steal -json", "did you mean `--json`?"),
         ("run steal runtime.gomaxprocs=2", "write `--set runtime.gomaxprocs=2`"),
+        ("compare small --base runtime.gogc=x --set seed=1", "--base runtime.gogc: "),
         ("list all", "`gmp-tui list --help`"),
         ("export small --format csv -o .", "not a regular file"),
         ("small", "`gmp-tui run FILE`"),
@@ -86,7 +88,43 @@ def test_a_pipe_serves_as_a_file(line, capsys):
         pipe.write(SMALL)
         pipe.close()
         assert main([*line.split(), f"/dev/fd/{reading}"]) == 0
-    assert capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert printed and f"/dev/fd/{reading} " not in "".join(re.findall("gmp-tui .*", printed))
+
+
+def test_a_bad_lesson_stop_is_reported_and_the_run_goes_on(capsys):
+    Path("lesson.toml").write_text(f"{SMALL}\n[[lesson.stop]]\nat = 'stael'\nsay = 'Look.'")
+    assert main(["run", "lesson.toml"]) == 0
+    captured = capsys.readouterr()
+    assert "lesson.toml:4" in captured.err and "`steal`" in captured.err
+    assert "main returned" in captured.out
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        "interrupt()",
+        "try: interrupt()\n        except KeyboardInterrupt: raise ImportError",
+        "Finalized()",
+    ],
+)
+def test_ctrl_c_during_an_import_is_no_traceback(where):
+    script = f"""
+import signal, sys
+from gmp_tui.tui.cli import main
+def interrupt(*_): signal.raise_signal(signal.SIGINT)
+class Finalized: __del__ = interrupt
+class Finder:
+    def find_spec(name, *_):
+        if name != "argparse": return
+        {where}
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Finder)
+sys.exit(main())
+"""
+    command = [sys.executable, "-c", script, "run", "endless.toml"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr) == (130, "gmp-tui: interrupted\n")
 
 
 def test_a_dash_is_stdin():

@@ -12,8 +12,9 @@ from pathlib import Path
 
 from gmp_tui.batch import host, wording
 from gmp_tui.batch.figures import Figure, keys_to_check, values_of
+from gmp_tui.batch.jobs import seeds_of
 from gmp_tui.batch.toolchain import find_toolchain
-from gmp_tui.batch.verify import measure, obstacles, seeds_of, simulate
+from gmp_tui.batch.verify import measure, obstacles, simulate
 from gmp_tui.scenario.load import load
 
 HERE = Path(__file__).parent

@@ -1,11 +1,9 @@
-"""The command line. Each command is a module here, imported only when it is used."""
+"""The command line. Each command is a module here, imported only when it is used.
 
-import argparse
-import importlib
-import os
+This module imports next to nothing, so that Ctrl+C is handled from the first moment.
+"""
+
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -24,75 +22,20 @@ COMMANDS = {
     "compile": "compile the engine now, instead of on first need",
 }
 
-
-def _parser(command: str | None) -> argparse.ArgumentParser:
-    if command:
-        return argparse.ArgumentParser(prog=f"gmp-tui {command}", description=COMMANDS[command])
-    listing = "".join(f"\n  {name:<10} {about}" for name, about in COMMANDS.items())
-    parser = argparse.ArgumentParser(
-        prog="gmp-tui",
-        description="Watch, step and disturb a model of the Go scheduler.",
-        epilog=f"commands (gmp-tui COMMAND --help says more):{listing}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("--version", action="store_true", help="print the version")
-    return parser
+Words = list[str]  # once its command is imported, `list` names that module here
 
 
-def _dispatch(words: list[str]) -> int:
-    from gmp_tui.tui.cli.mistakes import check_words
-
-    if words[:1] == ["help"]:
-        words = [*words[1:], "--help"]
-    command = words.pop(0).lower() if words and words[0].lower() in COMMANDS else None
-    module = importlib.import_module(f"{__name__}.{command or 'play'}")
-    parser = _parser(command)
-    module.add_arguments(parser)
-    args, unknown = parser.parse_known_args(words)
-    check_words(parser, None if command else args.file, unknown)
-    if not command and args.version:
-        from importlib.metadata import version
-
-        print("gmp-tui", version("gmp-tui"))
-        return 0
-    from gmp_tui.native.kernel import CompileError
-
+def main(argv: Words | None = None) -> int:
+    """The exit status. Without `argv`, this process is the command, and ends when it returns."""
     try:
-        return int(module.main(args))
-    except CompileError as error:  # as under a tight cap on memory; the compiler's words follow
-        return _fail(str(error).rstrip())
+        if argv is None:
+            from gmp_tui.tui.cli.interrupts import watch_for_ctrl_c
 
+            with watch_for_ctrl_c():
+                return main(sys.argv[1:])
+        from gmp_tui.tui.cli.dispatch import dispatch
 
-def _discard_output() -> None:
-    """Python would otherwise try to flush again as it exits, and complain."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _fail(message: object, status: int = BAD_INPUT) -> int:
-    with suppress(OSError):
-        print(f"gmp-tui: {message}", file=sys.stderr)
-    return status
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    from gmp_tui.scenario.errors import ScenarioError, printable
-
-    if sys.stdout is None:
-        return _fail("stdout is closed; to discard the result, send it to /dev/null")
-    try:
-        try:
-            return _dispatch([*(sys.argv[1:] if argv is None else argv)])  # `list` is a command
-        finally:
-            sys.stdout.flush()
-    except ScenarioError as error:
-        return _fail(error)
+        return dispatch(argv)
     except KeyboardInterrupt:
-        return _fail("interrupted", INTERRUPTED)
-    except MemoryError:
-        return _fail("this machine's memory ran out; try a shorter run, or fewer goroutines")
-    except BrokenPipeError:
-        _discard_output()
-        return BROKEN_PIPE
-    except OSError as error:
-        _discard_output()
-        return _fail(printable(f"{error.filename or 'cannot finish'}: {error.strerror or error}"))
+        print("gmp-tui: interrupted", file=sys.stderr)
+        return INTERRUPTED

@@ -2,7 +2,7 @@
 
 import argparse
 
-from gmp_tui.tui.cli.options import announce_compile
+from gmp_tui.tui.cli.options import compile_if_needed
 from gmp_tui.tui.cli.output import add_output_arguments, check_output, progress, write_output
 from gmp_tui.tui.cli.verify import add_runs_argument
 
@@ -15,13 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     from gmp_tui.batch.calibrate import calibrate, profile_text
     from gmp_tui.batch.toolchain import find_toolchain
-    from gmp_tui.native import kernel
 
     check_output(args)
     toolchain = find_toolchain()
-    if not kernel.is_compiled():  # solving for the costs takes hundreds of simulations
-        announce_compile()
-        kernel.compile_now()
+    compile_if_needed()  # solving for the costs takes hundreds of simulations
     with progress("Timing real Go; keep this host idle", 1 + args.runs) as advance:
         profile = calibrate(toolchain, args.runs, advance)
     write_output(args, profile_text(profile))

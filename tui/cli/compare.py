@@ -1,14 +1,12 @@
 """`gmp-tui compare`: the same work under two settings, side by side."""
 
 import argparse
-import json
-import sys
 from typing import TYPE_CHECKING
 
 from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.tui.cli import INTERRUPTED
 from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, refuse_recording
-from gmp_tui.tui.cli.output import progress
+from gmp_tui.tui.cli.output import note, print_json, progress
 from gmp_tui.tui.cli.play import add_display_arguments, play
 
 if TYPE_CHECKING:
@@ -37,7 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def sides(args: argparse.Namespace) -> "tuple[Scenario, Scenario]":
-    from gmp_tui.scenario.load import load, loads, parse_overrides
+    from gmp_tui.scenario.load import load, loads
+    from gmp_tui.scenario.overrides import given_as, parse_overrides
 
     if not (args.other or args.set):
         raise ScenarioError(
@@ -45,10 +44,12 @@ def sides(args: argparse.Namespace) -> "tuple[Scenario, Scenario]":
         )
     for path in filter(None, (args.file, args.other)):
         refuse_recording(path)
+    base = parse_overrides(args.base, "--base")
     changed = parse_overrides([*args.base, *args.set])
     if args.other:
         return load(args.file, args.seed, changed), load(args.other, args.seed, changed)
-    a = load(args.file, args.seed, parse_overrides(args.base))
+    with given_as("--base", base):
+        a = load(args.file, args.seed, base)
     return a, loads(a.source, a.path, args.seed, changed)  # a pipe can be read only once
 
 
@@ -65,11 +66,10 @@ def main(args: argparse.Namespace) -> int:
         with progress(args.file, 2 * args.seeds) as advance:
             comparison.run(on_run=advance, on_compile=announce_compile)
     except KeyboardInterrupt:
-        kept = f"{len(comparison.seeds):,} of {args.seeds:,} seeds had finished"
-        print(f"gmp-tui: interrupted; {kept}", file=sys.stderr)
+        note(f"interrupted; {len(comparison.seeds):,} of {args.seeds:,} seeds had finished")
         status = INTERRUPTED
     if args.json:
-        print(json.dumps(comparison.to_dict(), indent=2))
+        print_json(comparison.to_dict())
     elif comparison.seeds:
-        sys.stdout.write(report(comparison, args))
+        print(report(comparison, args))
     return status

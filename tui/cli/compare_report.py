@@ -4,16 +4,8 @@ import argparse
 from collections.abc import Iterator, Sequence
 
 from gmp_tui.batch.compare import Comparison, Difference
-from gmp_tui.tui.cli.tables import (
-    assignments,
-    command,
-    flags,
-    paragraphs,
-    seed_flag,
-    table,
-    what_if_label,
-    wrapped,
-)
+from gmp_tui.tui.cli.next_command import assignments, next_command
+from gmp_tui.tui.cli.tables import paragraphs, table, what_if_label, wrapped
 
 # These repeat other rows, or need more samples than most runs have. `--json` has them.
 _LEFT_OUT = ("count", "p90", "p99.99", "CPUs", "P idle time")
@@ -37,7 +29,7 @@ def report(comparison: Comparison, args: argparse.Namespace) -> str:
         if each.metric.label not in _LEFT_OUT and (each.a or each.b)
     ]
     rows = [["", "A", "B", "change", "B is"], *_outcomes(comparison), *map(_row, shown)]
-    why = command("why", files[1], *flags("--set", b.overrides), *seed_flag(args))
+    why = next_command("why", files[1], args.seed, b.overrides)
     return paragraphs(
         [
             heading,

@@ -2,7 +2,8 @@
 
 import argparse
 
-from gmp_tui.tui.cli.options import announce_compile
+from gmp_tui.scenario.errors import ScenarioError
+from gmp_tui.tui.cli.options import compile_if_needed
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,12 +11,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from gmp_tui.native import cache, kernel
-    from gmp_tui.scenario.errors import ScenarioError
+    from gmp_tui.native import cache
 
-    if not kernel.is_compiled():
-        announce_compile()
-        kernel.compile_now()
+    compile_if_needed()
     if cache.read() is None:
         raise ScenarioError(f"cannot write {cache.path()}; point XDG_CACHE_HOME somewhere writable")
     print(cache.path())

@@ -1,13 +1,12 @@
 """`gmp-tui export`: a scenario, or its run, in another tool's format."""
 
 import argparse
-import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from gmp_tui.scenario.errors import BadValue, ScenarioError
 from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, scenario_from
-from gmp_tui.tui.cli.output import add_output_arguments, check_output, write_output
+from gmp_tui.tui.cli.output import add_output_arguments, check_output, note, write_output
 
 if TYPE_CHECKING:
     from gmp_tui.model.scenario import Scenario
@@ -47,7 +46,7 @@ def main(args: argparse.Namespace) -> int:
     if args.format == "scheddetail":
         args.format, args.detail = "schedtrace", True
     for option, home in (("every", "schedtrace"), ("detail", "schedtrace"), ("at", "goroutines")):
-        if getattr(args, option) and args.format != home:
+        if getattr(args, option) not in (None, False) and args.format != home:
             raise ScenarioError(f"--{option} is for --format {home} only")
     check_output(args)
     scenario = scenario_from(args)
@@ -56,7 +55,7 @@ def main(args: argparse.Namespace) -> int:
         return 0
     write_output(args, go_program(scenario))
     for gap in left_out(scenario):
-        print(f"gmp-tui: the Go program leaves out {gap}", file=sys.stderr)
+        note(f"the Go program leaves out {gap}")
     return 0
 
 

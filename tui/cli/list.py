@@ -2,9 +2,8 @@
 
 import argparse
 import itertools
-import json
 
-from gmp_tui.scenario.load import bundled, load
+from gmp_tui.tui.cli.output import print_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,6 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from gmp_tui.scenario.load import bundled, load
+
     scenarios = [load(path) for path in bundled()]
     if args.json:
         entries = [
@@ -28,7 +29,7 @@ def main(args: argparse.Namespace) -> int:
             }
             for scenario in scenarios
         ]
-        print(json.dumps(entries, indent=2))
+        print_json(entries)
         return 0
     width = max(len(scenario.name) for scenario in scenarios)
     for topic, group in itertools.groupby(scenarios, key=lambda scenario: scenario.lesson.topic):

@@ -2,11 +2,11 @@
 
 import argparse
 import os
-import sys
 from typing import TYPE_CHECKING
 
 from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.traces.formats import Format, format_of
+from gmp_tui.tui.cli.output import note
 
 if TYPE_CHECKING:
     from gmp_tui.model.scenario import Scenario
@@ -49,8 +49,12 @@ def scenario_from(args: argparse.Namespace, file: str | None = None) -> "Scenari
 
 
 def announce_compile() -> None:
-    print(
-        "gmp-tui: compiling the engine for long runs. This happens once and takes about half a "
-        "minute.",
-        file=sys.stderr,
-    )
+    note("compiling the engine for long runs. This happens once and takes about half a minute.")
+
+
+def compile_if_needed() -> None:
+    from gmp_tui.native import kernel
+
+    if not kernel.is_compiled():
+        announce_compile()
+        kernel.compile_now()

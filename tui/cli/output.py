@@ -1,12 +1,24 @@
 """Where a command's result and its progress go."""
 
 import argparse
+import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from gmp_tui.scenario.errors import ScenarioError, printable
+
+
+def note(text: str) -> None:
+    """A line on stderr. If that is closed or full, the result still matters."""
+    with suppress(OSError):
+        if sys.stderr:
+            print(f"gmp-tui: {printable(text)}", file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
 
 
 def add_output_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,12 +52,13 @@ def write_output(args: argparse.Namespace, text: str | Iterable[str]) -> None:
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
     """A bar on a terminal's stderr. It draws only when advanced, so it disturbs no timing."""
+    if not (sys.stderr and sys.stderr.isatty()):
+        yield lambda: None
+        return
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress
 
-    console = Console(stderr=True)
-    quiet = not console.is_terminal
-    with Progress(console=console, auto_refresh=False, transient=True, disable=quiet) as bar:
+    with Progress(console=Console(stderr=True), auto_refresh=False, transient=True) as bar:
         task = bar.add_task(escape(printable(label)), total=total)
         yield lambda: bar.update(task, advance=1, refresh=True)

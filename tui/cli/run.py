@@ -1,12 +1,12 @@
 """`gmp-tui run`: simulate to the end, without the app."""
 
 import argparse
-import json
-import sys
 
+from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.traces.formats import Format, format_of
 from gmp_tui.tui.cli import INTERRUPTED
 from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, scenario_from
+from gmp_tui.tui.cli.output import note, print_json
 from gmp_tui.tui.cli.recorded import print_log, print_trace
 
 
@@ -21,18 +21,22 @@ def main(args: argparse.Namespace) -> int:
         return 0
 
     from gmp_tui import Simulation
+    from gmp_tui.simulation.breakpoints import lesson_breakpoints
     from gmp_tui.tui.cli.summary import summary
 
     simulation = Simulation(scenario_from(args))
+    try:
+        lesson_breakpoints(simulation.scenario)
+    except ScenarioError as mistake:  # a lesson changes nothing in a run
+        note(f"{mistake} (the app will refuse this file)")
     status = 0
     try:
         simulation.run(on_compile=announce_compile)
     except KeyboardInterrupt:
-        print("gmp-tui: interrupted; this is what had run so far", file=sys.stderr)
+        note("interrupted; this is what had run so far")
         status = INTERRUPTED
     if args.json:
-        print(json.dumps(simulation.to_dict(), indent=2))
+        print_json(simulation.to_dict())
     else:
-        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         print(summary(simulation.scenario, simulation.result()))
     return status

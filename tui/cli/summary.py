@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from gmp_tui.analysis.rules.base import count
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.model.settings import Machine
-from gmp_tui.scenario.errors import printable
 from gmp_tui.scenario.units import format_duration as dur
 from gmp_tui.scenario.units import format_size
 from gmp_tui.simulation.result import Result, SpanSummary
-from gmp_tui.tui.cli.tables import what_if_label
+from gmp_tui.tui.cli.tables import paragraphs, table, what_if_label
 
 _OUTCOMES = {"ok": "main returned", "stopped": "main was still running"}
 
@@ -27,7 +26,7 @@ def summary(scenario: Scenario, result: Result) -> str:
         [f"{label:<12}{value}" for label, value in _figures(result)],
         span_table(result.spans),
     ]
-    return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
+    return paragraphs(sections)
 
 
 def _machine(machine: Machine) -> str:
@@ -66,6 +65,4 @@ def span_table(spans: dict[str, SpanSummary]) -> list[str]:
     for name, span in spans.items():
         times = (span.mean_ns, span.p50_ns, span.p90_ns, span.p99_ns, span.p999_ns, span.max_ns)
         rows.append((name, f"{span.count:,}", *(dur(ns) if span.count else "-" for ns in times)))
-    width = max(len(row[0]) for row in rows)
-    lines = [row[0].ljust(width) + "".join(f" {cell:>9}" for cell in row[1:]) for row in rows]
-    return lines if spans else []
+    return table(rows, "<>>>>>>>", gap="   ") if spans else []

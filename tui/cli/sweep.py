@@ -2,19 +2,14 @@
 
 import argparse
 import json
-import re
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from gmp_tui.scenario.errors import ScenarioError, quote
+from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.tui.cli import BAD_INPUT, INTERRUPTED
 from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, scenario_from
-from gmp_tui.tui.cli.output import add_output_arguments, check_output, progress, write_output
-
-# A comma inside brackets or quotes, as in lognormal(1ms, 9ms), belongs to the value.
-_TOKEN = re.compile(r""""[^"]*"|'[^']*'|.""", re.DOTALL)
-_RANGE = re.compile(r"([0-9]{1,18})\s*\.\.\s*([0-9]{1,18})(?:\s*:\s*([0-9]{1,18}))?")
+from gmp_tui.tui.cli.output import add_output_arguments, check_output, note, progress, write_output
+from gmp_tui.tui.cli.vary import parse_axes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,48 +50,12 @@ def main(args: argparse.Namespace) -> int:
     except (KeyboardInterrupt, ScenarioError) as stop:
         status = INTERRUPTED if isinstance(stop, KeyboardInterrupt) else BAD_INPUT
         kept = f"{len(sweep.results):,} of {total:,} points had finished"
-        print(f"gmp-tui: {str(stop) or 'interrupted'}; {kept}", file=sys.stderr)
+        note(f"{str(stop) or 'interrupted'}; {kept}")
     if args.json:
         write_output(args, json.dumps(sweep.points, indent=2) + "\n")
     elif sweep.points:
-        write_output(args, _csv(sweep.points) if args.csv else report(sweep, args, metric))
+        write_output(args, _csv(sweep.points) if args.csv else report(sweep, args, metric) + "\n")
     return status
-
-
-def parse_axes(assignments: Iterable[str]) -> dict[str, Iterable[object]]:
-    axes: dict[str, Iterable[object]] = {}
-    for assignment in assignments:
-        name, _, values = (part.strip() for part in assignment.partition("="))
-        if not (name and values):
-            raise ScenarioError(
-                f"--vary {assignment}: expected section.key=values, as in runtime.gomaxprocs=1,2,4"
-            )
-        if name.lower() in map(str.lower, axes):
-            raise ScenarioError(f"--vary {name}: it is varied twice; list all its values once")
-        axes[name] = _expanded(name, _split(values))
-    return axes
-
-
-def _split(text: str) -> list[str]:
-    values, depth = [""], 0
-    for token in _TOKEN.findall(text):
-        depth += (token in "([{") - (token in ")]}")
-        if token == "," and not depth:
-            values.append("")
-        else:
-            values[-1] += token
-    return [value.strip() for value in values if value.strip()]
-
-
-def _expanded(name: str, values: Iterable[str]) -> Iterator[object]:
-    for value in values:
-        if not (bounds := _RANGE.fullmatch(value)):
-            yield value
-            continue
-        first, last, step = map(int, bounds.groups("1"))
-        if first > last or not step:
-            raise ScenarioError(f"--vary {name}: {quote(value)} is empty; write LOW..HIGH:STEP")
-        yield from range(first, last + 1, step)
 
 
 def _csv(points: Iterable[Mapping[str, Any]]) -> str:

@@ -18,18 +18,9 @@ from gmp_tui.batch.standings import (
 )
 from gmp_tui.batch.sweep import Sweep
 from gmp_tui.model.walk import span_names
-from gmp_tui.tui.cli.tables import (
-    assignments,
-    bar,
-    command,
-    flags,
-    paragraphs,
-    seed_flag,
-    table,
-    what_if_label,
-    wrapped,
-    written,
-)
+from gmp_tui.scenario.errors import written
+from gmp_tui.tui.cli.next_command import assignments, next_command
+from gmp_tui.tui.cli.tables import bar, paragraphs, table, what_if_label, wrapped
 
 PLOT_WIDTH = 36
 LOGARITHMIC_ABOVE = 50  # times between the least value and the greatest
@@ -94,17 +85,14 @@ def _names(point: Result) -> list[str]:
 def _table(points: Sequence[Result], columns: Sequence[Metric]) -> list[str]:
     rows = [[*_names(points[0]), *(column.label for column in columns), ""]]
     most = max(map(finished_share, points))
+    end_alike = len({point["outcome"] for point in points}) == 1
     for point in points:
         figures = (column.text(column.of(point)) for column in columns)
-        note = point["outcome"] if has_failed(point) or not _same(points, "outcome") else ""
+        note = point["outcome"] if has_failed(point) or not end_alike else ""
         if finished_share(point) < KEEPING_UP * most:
             note = f"{finished_share(point):.0%} finished"
         rows.append([*map(written, point["settings"].values()), *figures, note])
     return table(rows, ">" * (len(rows[0]) - 1) + "<")
-
-
-def _same(points: Sequence[Result], key: str) -> bool:
-    return all(point[key] == points[0][key] for point in points)
 
 
 def _plot(
@@ -115,12 +103,12 @@ def _plot(
         return []
     least, most = min(positive), max(positive)
     logarithmic = most > LOGARITHMIC_ABOVE * least
-    rows = []
+    rows, noted = [], set(map(id, marked))
     for point, value in zip(points, values, strict=True):
         share = (value or 0) / most
         if value and logarithmic:
             share = math.log(2 * value / least) / math.log(2 * most / least)
-        note = f" <- {mark}" if any(point is other for other in marked) else ""
+        note = f" <- {mark}" if id(point) in noted else ""
         drawn = f"{bar(share, PLOT_WIDTH)} {metric.text(value)}{note}"
         rows.append([*map(written, point["settings"].values()), drawn])
     caption = f"{metric.name} by {', '.join(_names(points[0]))}" + " (log scale)" * logarithmic
@@ -179,27 +167,29 @@ def _knee(knee: Knee, axis: str) -> Iterator[str]:
 
 
 def _why(sweep: Sweep, args: argparse.Namespace, point: Result, metric: Metric) -> tuple[str, str]:
-    settings = flags("--set", {**sweep.base.overrides, **point["settings"]})
-    several = metric.span and len(point["spans"]) > 1
-    words = [*settings, *seed_flag(args), *(["--span", metric.span] if several else [])]
+    settings = {**sweep.base.overrides, **point["settings"]}
+    span = metric.span if len(point["spans"]) > 1 else ""
     about = f"Why {metric.name} is {metric.text(metric.of(point))} at {_label(point['settings'])}"
-    return about, command("why", args.file, *words)
+    return about, next_command("why", args.file, args.seed, settings, span=span)
 
 
 def _next_steps(
     sweep: Sweep, args: argparse.Namespace, winners: Sequence[Result], metric: Metric
 ) -> list[tuple[str, str]]:
-    losers = [point for point in sweep.points if not any(point is other for other in winners)]
-    if not (winners and losers):
+    points, won = sweep.points, set(map(id, winners))
+    if not 0 < len(winners) < len(points):
         return []
-    losers.sort(key=lambda point: -metric.better * (metric.of(point) or math.inf))
+
+    def losers(among: Sequence[Result]) -> list[Result]:
+        lost = (point for point in among if id(point) not in won)
+        return sorted(lost, key=lambda point: -metric.better * (metric.of(point) or math.inf))
+
     # The worst point on each side of the winner usually loses for a reason of its own.
-    place = sweep.points.index(winners[0])
-    sides = (sweep.points[:place], sweep.points[place:]) if len(sweep.axes) == 1 else (losers,)
-    worst = [next((p for p in reversed(losers) if p in side), None) for side in sides]
-    steps = [_why(sweep, args, point, metric) for point in worst if point]
+    place = points.index(winners[0])
+    sides = (points[:place], points[place:]) if len(sweep.axes) == 1 else (points,)
+    steps = [_why(sweep, args, worst, metric) for side in sides for worst in losers(side)[-1:]]
     if "seed" not in map(str.lower, sweep.axes):
-        base = flags("--base", {**sweep.base.overrides, **winners[0]["settings"]})
-        words = [*base, *flags("--set", losers[0]["settings"]), *seed_flag(args)]
-        steps.append(("Whether the lead is only noise", command("compare", args.file, *words)))
+        base = {**sweep.base.overrides, **winners[0]["settings"]}
+        noise = next_command("compare", args.file, args.seed, losers(points)[0]["settings"], base)
+        steps.append(("Whether the lead is only noise", noise))
     return steps

@@ -1,11 +1,9 @@
-"""Aligned columns, bars and command lines, as plain text."""
+"""Aligned columns, bars and paragraphs, as plain text."""
 
-import argparse
 import math
-import shlex
 import sys
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
@@ -46,28 +44,6 @@ def what_if_label(switches: Iterable[str]) -> list[str]:
     return [f"WHAT-IF, not real Go: {listed}"] if listed else []
 
 
-def written(value: object) -> str:
-    """A setting's value as it is typed."""
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def assignments(settings: Mapping[str, object]) -> list[str]:
-    return [f"{name}={written(value)}" for name, value in settings.items()]
-
-
-def flags(flag: str, settings: Mapping[str, object]) -> list[str]:
-    return [word for assignment in assignments(settings) for word in (flag, assignment)]
-
-
-def seed_flag(args: argparse.Namespace) -> list[str]:
-    return [] if args.seed is None else ["--seed", str(args.seed)]
-
-
-def command(*words: str) -> str:
-    return shlex.join(["gmp-tui", *words])
-
-
 def paragraphs(sections: Iterable[Sequence[str]]) -> str:
-    """What a command prints: safe for the terminal, and for an encoding that lacks µ."""
-    text = "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines) + "\n"
-    return text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
+    """What a command prints, safe for the terminal."""
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)

@@ -1,14 +1,11 @@
 """`gmp-tui verify`: simulated figures beside those of real Go."""
 
 import argparse
-import json
-import sys
 from typing import TYPE_CHECKING, Any
 
-from gmp_tui.scenario.errors import printable
-from gmp_tui.tui.cli import BAD_INPUT
+from gmp_tui.tui.cli import BAD_INPUT, INTERRUPTED
 from gmp_tui.tui.cli.options import add_setting_arguments, announce_compile, scenario_from
-from gmp_tui.tui.cli.output import progress
+from gmp_tui.tui.cli.output import note, print_json, progress
 
 if TYPE_CHECKING:
     from gmp_tui.batch.verify import Verdict
@@ -40,36 +37,42 @@ def main(args: argparse.Namespace) -> int:
 
     scenarios = [scenario_from(args, file) for file in args.files]
     toolchain = find_toolchain()
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    verdicts = []
-    for file, scenario in zip(args.files, scenarios, strict=True):
-        with progress(file, args.runs) as advance:
-            verdicts.append(verify(scenario, toolchain, args.runs, advance, announce_compile))
-        if not args.json:
-            lines = _report(file, f"{toolchain.version}, {args.runs} runs", verdicts[-1])
-            print(*map(printable, lines), "", sep="\n", flush=True)
+    verdicts: list[Verdict] = []
+    try:
+        for file, scenario in zip(args.files, scenarios, strict=True):
+            with progress(file, args.runs) as advance:
+                verdicts.append(verify(scenario, toolchain, args.runs, advance, announce_compile))
+            if not args.json:
+                method = f"{toolchain.version}, {args.runs} runs"
+                print(_report(file, method, verdicts[-1]), end="\n\n", flush=True)
+    except KeyboardInterrupt:
+        note(f"interrupted; {len(verdicts)} of {len(scenarios)} files had finished")
     if args.json:
-        entries = zip(args.files, verdicts, strict=True)
-        print(
-            json.dumps([_entry(file, toolchain.version, each) for file, each in entries], indent=2)
-        )
+        entries = zip(args.files, verdicts, strict=False)
+        print_json([_entry(file, toolchain.version, verdict) for file, verdict in entries])
     else:
         print(_conclusion(verdicts))
+    if len(verdicts) < len(scenarios):
+        return INTERRUPTED
     if any(verdict.disagrees for verdict in verdicts):
         return DISAGREEMENT
     return BAD_INPUT if any(verdict.obstacles for verdict in verdicts) else 0
 
 
-def _report(file: str, method: str, verdict: "Verdict") -> list[str]:
+def _report(file: str, method: str, verdict: "Verdict") -> str:
     from gmp_tui.batch.wording import HEADINGS, cells
+    from gmp_tui.tui.cli.next_command import assignments
+    from gmp_tui.tui.cli.tables import paragraphs, table
 
     if verdict.obstacles:
         reasons = (f"  - {obstacle}" for obstacle in verdict.obstacles)
-        return [f"{file}: not compared, because this host cannot reproduce", *reasons]
-    rows = [HEADINGS, *map(cells, verdict.figures)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = ("  ".join(["", *map(str.ljust, row, widths)]).rstrip() for row in rows)
-    return [f"{file}: {method}", *table]
+        return paragraphs([[f"{file}: not compared, because this host cannot reproduce", *reasons]])
+    lines = [f"{file}: {method}"]
+    if verdict.fitted:
+        lines.append("  This host lacks the scenario's machine, so both sides ran on what it has:")
+        lines.append("   " + "".join(f" --set {each}" for each in assignments(verdict.fitted)))
+    rows = table([HEADINGS, *map(cells, verdict.figures)], "<" * len(HEADINGS))
+    return paragraphs([[*lines, *(f"  {row}" for row in rows)]])
 
 
 def _conclusion(verdicts: "list[Verdict]") -> str:
@@ -91,4 +94,5 @@ def _entry(file: str, go: str, verdict: "Verdict") -> dict[str, Any]:
         }
         for figure in verdict.figures
     }
-    return {"file": file, "go": go, "cannot_reproduce": verdict.obstacles, "figures": figures}
+    about = {"file": file, "go": go, "fitted_to_host": verdict.fitted}
+    return about | {"cannot_reproduce": verdict.obstacles, "figures": figures}

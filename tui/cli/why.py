@@ -1,13 +1,13 @@
 """`gmp-tui why`: where the time went, and what is wrong."""
 
 import argparse
-import json
 import sys
 
 from gmp_tui.scenario.errors import ScenarioError, quote, suggest
 from gmp_tui.traces.formats import Format, format_of
 from gmp_tui.tui.cli import INTERRUPTED
 from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, scenario_from
+from gmp_tui.tui.cli.output import note, print_json
 from gmp_tui.tui.cli.recorded import explain_trace
 
 
@@ -29,7 +29,6 @@ def main(args: argparse.Namespace) -> int:
     from gmp_tui import Simulation, why
     from gmp_tui.model.walk import span_names
     from gmp_tui.tui.cli.summary import summary
-    from gmp_tui.tui.cli.tables import paragraphs
     from gmp_tui.tui.cli.why_report import report
 
     if format_of(args.file) is Format.TRACE:
@@ -44,9 +43,8 @@ def main(args: argparse.Namespace) -> int:
     try:
         answer = why(simulation.run(announce_compile), goroutine=args.goroutine)
     except KeyboardInterrupt:
-        so_far = summary(scenario, simulation.result()).splitlines()
-        note = "gmp-tui: interrupted; to explain only the start of a run, add --set duration=1s"
-        sys.stderr.write(paragraphs([so_far, [note]]))
+        note("interrupted; to explain only the start of a run, add --set duration=1s")
+        print(summary(scenario, simulation.result()), file=sys.stderr)
         return INTERRUPTED
     if args.goroutine and not answer.audit.goroutine:
         raise ScenarioError(
@@ -56,7 +54,7 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         whole = answer.to_dict()
         whole["spans"] = {k: v for k, v in whole["spans"].items() if args.span in (None, k)}
-        print(json.dumps(whole, indent=2))
+        print_json(whole)
     else:
-        sys.stdout.write(report(answer, scenario, args))
+        print(report(answer, scenario, args))
     return 0

@@ -9,8 +9,9 @@ from gmp_tui.model.audit import LABELS, Part, Sample, Split
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.scenario.units import format_duration as dur
 from gmp_tui.simulation.why import Why
+from gmp_tui.tui.cli.next_command import next_command
 from gmp_tui.tui.cli.summary import heading
-from gmp_tui.tui.cli.tables import bar, command, flags, paragraphs, seed_flag, table, wrapped
+from gmp_tui.tui.cli.tables import bar, paragraphs, table, wrapped
 
 MOST_SPANS = 4
 MOST_FUNCTIONS = 3
@@ -104,12 +105,14 @@ def _functions(answer: Why) -> list[str]:
 
 
 def _finding(finding: Finding, scenario: Scenario, args: argparse.Namespace) -> list[str]:
-    words = [*flags("--base", scenario.overrides), *flags("--set", finding.settings)]
+    command = next_command("compare", args.file, args.seed, finding.settings, scenario.overrides)
+    experiment = f"No setting does that. As an experiment, see {finding.experiment}:"
     return [
         finding.title,
         *_bullets(finding.evidence),
         *wrapped(f"Try: {finding.advice}", "  "),
-        f"    {command('compare', args.file, *words, *seed_flag(args))}",
+        *(wrapped(experiment, "  ") if finding.experiment else ()),
+        f"    {command}",
     ]
 
 

@@ -1,0 +1,74 @@
+"""Finds the command that some words ask for, runs it, and turns its errors into a status."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from gmp_tui.scenario.errors import ScenarioError
+from gmp_tui.tui.cli import BAD_INPUT, BROKEN_PIPE, COMMANDS
+from gmp_tui.tui.cli.mistakes import check_words
+from gmp_tui.tui.cli.output import note
+
+
+def dispatch(words: Sequence[str]) -> int:
+    if sys.stdout is None:
+        return _fail("stdout is closed; to discard the result, send it to /dev/null")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        try:
+            return _run([*words])
+        finally:
+            sys.stdout.flush()
+    except ScenarioError as error:
+        return _fail(str(error))
+    except MemoryError:
+        return _fail("this machine's memory ran out; try a shorter run, or fewer goroutines")
+    except OSError as error:
+        # Python would otherwise try to flush again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return BROKEN_PIPE
+        return _fail(f"{error.filename or 'cannot finish'}: {error.strerror or error}")
+
+
+def _fail(message: str) -> int:
+    note(message)
+    return BAD_INPUT
+
+
+def _parser(command: str | None) -> argparse.ArgumentParser:
+    if command:
+        return argparse.ArgumentParser(prog=f"gmp-tui {command}", description=COMMANDS[command])
+    listing = "".join(f"\n  {name:<10} {about}" for name, about in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="gmp-tui",
+        description="Watch, step and disturb a model of the Go scheduler.",
+        epilog=f"commands (gmp-tui COMMAND --help says more):{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    return parser
+
+
+def _run(words: list[str]) -> int:
+    if words[:1] == ["help"]:
+        words = [*words[1:], "--help"]
+    command = words.pop(0).lower() if words and words[0].lower() in COMMANDS else None
+    module = importlib.import_module(f"{__package__}.{command or 'play'}")
+    parser = _parser(command)
+    module.add_arguments(parser)
+    args, unknown = parser.parse_known_args(words)
+    check_words(parser, None if command else args.file, unknown)
+    if not command and args.version:
+        from importlib.metadata import version
+
+        print("gmp-tui", version("gmp-tui"))
+        return 0
+    from gmp_tui.native.kernel import CompileError
+
+    try:
+        return int(module.main(args))
+    except CompileError as error:  # as under a tight cap on memory; the compiler's words follow
+        return _fail(" ".join(str(error).split()))

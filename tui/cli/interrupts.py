@@ -1,0 +1,42 @@
+"""Ctrl+C, in the places where Python would answer it with a traceback."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+_RETRY_S = 0.01
+
+
+@contextmanager
+def watch_for_ctrl_c() -> Iterator[None]:
+    """For the rest of the process. Whatever Ctrl+C breaks in the block is a KeyboardInterrupt."""
+    pressed = False
+
+    def interrupt(*_: object) -> NoReturn:
+        nonlocal pressed
+        pressed = True
+        raise KeyboardInterrupt
+
+    def unraisable(report: "sys.UnraisableHookArgs") -> None:
+        if report.exc_type is KeyboardInterrupt:  # it came in a finalizer, which cannot pass it on
+            signal.setitimer(signal.ITIMER_REAL, _RETRY_S)
+        else:
+            sys.__unraisablehook__(report)
+
+    # A shell starts a background job with Ctrl+C ignored.
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, interrupt)
+        signal.signal(signal.SIGALRM, interrupt)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to leave no drafts
+    sys.unraisablehook = unraisable
+    try:
+        yield
+    except Exception:
+        if pressed:  # an interrupted import can turn it into any error
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
