@@ -1,209 +1,215 @@
-"""Times the app: `python benchmarks/app.py [first-frame|step-back|keys|frame-rate|history]...`
+"""Times the app: `python benchmarks/app.py [start|keys|features|trace|memory]...`
 
-All but `history` run the real command in a pseudo-terminal and watch what it writes there.
+`start` and `keys` run the real command in a pseudo-terminal. The others drive the app's worker,
+without the few milliseconds that painting takes. `trace` needs `go` on PATH.
 """
 
 import argparse
-import fcntl
-import os
-import pty
+import asyncio
+import gc
 import re
-import resource
-import select
 import statistics
-import struct
 import subprocess
-import sys
 import tempfile
-import termios
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+import psutil
+from terminal import app
+
+from gmp_tui.model.scenario import Scenario
 from gmp_tui.model.settings import MB
 from gmp_tui.native import kernel
-from gmp_tui.scenario.load import load, loads
+from gmp_tui.scenario.load import load, parse_overrides
+from gmp_tui.traces import reader
+from gmp_tui.traces.recorded import recorded
 from gmp_tui.tui.control.debugger import Debugger
 from gmp_tui.tui.draw.text import Size
+from gmp_tui.tui.playback import Clock, Playback
 from gmp_tui.tui.state.session import Session
 
-SERVER = """
-[machine]
-nodes = 2
-[heap]
-live = "32MB"
-[[load]]
-func = "handler"
-rate = 10000
-[func]
-main = 'loop { sleep 1s }'
-handler = 'cpu exp(200us); alloc 16KB; net 1ms..5ms; chance 5% { syscall 1ms }; cpu 50us'
-"""
-CROWD = """
-[machine]
-nodes = 4
-cores_per_node = 64
-[func]
-main = 'repeat 1000 { go parent }; join'
-parent = 'repeat 1000 { go worker }; join'
-worker = 'loop { sleep 100ms..900ms; cpu 50us..150us }'
-"""
-TEN_MILLION = 10_000_000
-_STYLE = re.compile(r"\x1b\[[0-9;]*m")
+HERE = Path(__file__).parent
 
 
-class Terminal:
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
+class Case(NamedTuple):
+    program: str
+    settings: Sequence[str]
+    steps: int  # how far in the timing is done
+    size: Size
 
-    def read(self, timeout_s: float) -> str:
-        if not select.select([self._descriptor], [], [], timeout_s)[0]:
-            return ""
-        return _STYLE.sub("", os.read(self._descriptor, 1 << 20).decode(errors="replace"))
+    @property
+    def words(self) -> list[str]:
+        path = HERE / "programs" / f"{self.program}.toml"
+        return [str(path), *(f"--set={setting}" for setting in self.settings)]
 
-    def wait_for(self, text: str) -> None:
-        seen, deadline = "", time.monotonic() + 120
-        while text not in seen:
-            if time.monotonic() > deadline:
-                raise TimeoutError(f"the app never showed {text!r}")
-            seen = seen[-len(text) :] + self.read(1)
-
-    def watch(self, seconds: float) -> str:
-        seen, deadline = [], time.monotonic() + seconds
-        while (left := deadline - time.monotonic()) > 0:
-            seen.append(self.read(left))
-        return "".join(seen)
-
-    def press(self, keys: str, answer: str) -> float:
-        """The seconds from the keys to the answer on the screen."""
-        started = time.perf_counter()
-        os.write(self._descriptor, keys.encode())
-        self.wait_for(answer)
-        return time.perf_counter() - started
+    @property
+    def scenario(self) -> Scenario:
+        return load(self.words[0], overrides=parse_overrides(self.settings))
 
 
-@contextmanager
-def app(scenario: str, size: Size, first_run: bool = False) -> Iterator[Terminal]:
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", size.height, size.width, 0, 0))
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "timed.toml")
-        path.write_text(scenario)
-        environment = {**os.environ, "TERM": "xterm-256color", "COLORTERM": "truecolor"}
-        if first_run:
-            environment["XDG_CACHE_HOME"] = folder
-        command = [Path(sys.executable).with_name("gmp-tui"), path]
-        streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
-        with subprocess.Popen(command, env=environment, **streams) as process:
-            terminal = Terminal(ours)
-            try:
-                yield terminal
-            finally:
-                os.write(ours, b"\x03")
-                while process.poll() is None:
-                    terminal.read(0.05)
-                os.close(ours)
-                os.close(theirs)
+TENFOLD = ("machine.cores_per_node=40", "params.rate=60000", "params.users=20000")
+CASES = {
+    "usual": Case("chat", (), 1_000_000, Size(120, 36)),
+    "tenfold": Case("chat", TENFOLD, 10_000_000, Size(200, 50)),
+    "swarm": Case("swarm", (), 4_000_000, Size(200, 50)),
+}
+# In this order, each from where the last one left off.
+LOOKING = """
+    back; step; earlier 1ms; later 1ms; start; goto {half}; seek 1ms; goto {all}; select P1;
+    previous; previous; next; down; inspect; inspect G20; inspect M2; follow G1; overview;
+    filter P1; match-back; match-back; match; filter; break goroutines < 0; rewind; clear;
+    continue P1; goto {all}; why; states; timeline; lanes; lanes; lanes; zoom-out; zoom-in;
+    pan-left; fit; heat; charts; latency; goroutines; page-down; goroutines runnable; threads;
+    sync; source; output; events; page-up; lesson; spent; overview"""
+CHANGING = """
+    go; undo; syscall; stw; gc; burst 1000; gomaxprocs 3; neighbour; quota 2;
+    set policy.stealing=false; save! {folder}/saved.toml; compare runtime.gogc=200; back;
+    compare off; reload"""
+DIALOGS = {":": "Commands", "i": "Inject", "?": "This panel", "O": "A playground"}
+PRESSES = 20
+KEY_AFTER_S = 0.03
 
 
-def report(what: str, seconds: list[float]) -> None:
+def report(what: str, seconds: Sequence[float]) -> None:
     median, worst = statistics.median(seconds) * 1000, max(seconds) * 1000
     print(f"{what}: median {median:.0f} ms, worst {worst:.0f} ms of {len(seconds)}")
 
 
-def first_frame() -> None:
-    for label, first_run in (("first frame", False), ("first frame, nothing compiled", True)):
-        times = []
-        for _ in range(5):
-            started = time.perf_counter()
-            with app(load("steal").source, Size(120, 36), first_run) as terminal:
-                terminal.wait_for("PAUSED")
-                times.append(time.perf_counter() - started)
-        report(label, times)
+def start(folder: str) -> None:
+    """With Python's bytecode cached, as pip leaves it. The first start does that."""
+
+    def first_frame(**variables: str) -> float:
+        bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
+        started = time.perf_counter()
+        with app(["steal"], 120, 36, **bytecode, **variables):
+            return time.perf_counter() - started
+
+    first_frame()
+    report("first frame", [first_frame() for _ in range(5)])
+    report("the same, nothing compiled", [first_frame(XDG_CACHE_HOME=folder) for _ in range(3)])
 
 
-def step_back() -> None:
-    with app(SERVER, Size(120, 36)) as terminal:
-        terminal.wait_for("PAUSED")
-        terminal.press(f":goto {TEN_MILLION}\r", f"step {TEN_MILLION:,}")
-        times = []
-        for step in range(TEN_MILLION - 1, TEN_MILLION - 41, -1):
-            terminal.watch(0.1)
-            times.append(terminal.press("\x1b[D", f"step {step:,}"))
-        report("step back, ten million steps in", times)
-
-
-@contextmanager
-def at_full_speed(scenario: str, size: Size) -> Iterator[Terminal]:
-    with app(scenario, size) as terminal:
-        terminal.wait_for("PAUSED")
-        terminal.press(":goto 4000000\r", "step 4,000,000")
-        terminal.press(":speed max\r ", "PLAYING")
-        yield terminal
-
-
-def keys() -> None:
-    for label, scenario, size in (
-        ("server", SERVER, Size(120, 36)),
-        ("crowd", CROWD, Size(200, 50)),
-    ):
-        with at_full_speed(scenario, size) as terminal:
-            times = []
-            for _ in range(30):
-                terminal.watch(0.15)
-                times.append(terminal.press(" ", "PAUSED"))
+def keys(folder: str) -> None:
+    for name, case in CASES.items():
+        with app(case.words, *case.size) as terminal:
+            terminal.press(f":goto {case.steps}\r", f"step {case.steps:,}")
+            backs, pauses, dialogs = [], [], []
+            for step in range(case.steps - 1, case.steps - 1 - PRESSES, -1):
+                terminal.watch(0.04)
+                backs.append(terminal.press("\x1b[D", f"step {step:,}"))
+            for key, text in DIALOGS.items():
+                dialogs.append(terminal.press(key, text))
+                terminal.press("\x1b", "")
+                terminal.watch(0.2)
+            terminal.press(":speed max\r ", "PLAYING")
+            frames = set(re.findall(r"step ([0-9,]+)   speed", terminal.watch(2)))
+            for _ in range(PRESSES):
+                terminal.watch(0.07)
+                pauses.append(terminal.press(" ", "PAUSED"))
                 terminal.press(" ", "PLAYING")
-            report(f"key press during full-speed play, {label}", times)
+        report(f"{name}: a step back", backs)
+        report(f"{name}: opening a dialog", dialogs)
+        report(f"{name}: a key at full speed, {len(frames) / 2:.0f} frames a second", pauses)
 
 
-def frame_rate() -> None:
-    seconds = 8
-    with at_full_speed(CROWD, Size(200, 50)) as terminal:
-        found = re.findall(r"step ([0-9,]+)   speed", terminal.watch(seconds))
-    steps = sorted({int(step.replace(",", "")) for step in found})
-    print(
-        f"200x50, 256 Ps, a million goroutines: {len(steps) / seconds:.0f} frames and "
-        f"{(steps[-1] - steps[0]) / seconds:,.0f} steps a second"
-    )
+async def _timed(scenario: Scenario, size: Size, steps: int, commands: Iterable[str]) -> list[str]:
+    """Each command's answer; for slow work, also that of a key pressed during it, and its end."""
+    playback, shown = Playback(scenario, load, Clock(), str), asyncio.Event()
+    worker = asyncio.create_task(playback.run(lambda _: shown.set()))
+    session = playback.debugger.session
+
+    async def answer_ms(command: str) -> float:
+        started, old = time.perf_counter(), session.notice
+        playback.submit(command)
+        shown.clear()
+        await shown.wait()
+        while command == "breakpoints" and session.notice is old:  # that was an earlier picture
+            shown.clear()
+            await shown.wait()
+        return (time.perf_counter() - started) * 1000
+
+    playback.resize(size)
+    playback.submit(f"goto {steps}")
+    await playback.settled()
+    gc.freeze()  # as the command does
+    cells = []
+    for command in commands:
+        started = time.perf_counter()
+        cell = f"{await answer_ms(command):.0f}"
+        assert not (session.notice and session.notice.is_error), session.notice
+        done = asyncio.create_task(playback.settled())
+        if not (await asyncio.wait([done], timeout=KEY_AFTER_S))[0]:
+            cell += f", key {await answer_ms('breakpoints'):.0f}"
+            await playback.settled()
+            cell += f", end {(time.perf_counter() - started) * 1000:.0f}"
+        cells.append(cell)
+    worker.cancel()
+    return cells
 
 
-def history(seconds: float) -> None:
+def table(columns: dict[str, tuple[Scenario, Size, int]], folder: str, script: str) -> None:
+    commands, cells = [command.strip() for command in script.split(";")], []
+    for scenario, size, steps in columns.values():
+        typed = [c.format(half=steps // 2, all=steps, folder=folder) for c in commands]
+        cells.append(asyncio.run(_timed(scenario, size, steps, typed)))
+    for row in (("milliseconds", *columns), *zip(commands, *cells, strict=True)):
+        print("".join(f"{cell:<27}" for cell in row).rstrip())
+
+
+def features(folder: str) -> None:
+    columns = {name: (case.scenario, case.size, case.steps) for name, case in CASES.items()}
+    table(columns, folder, f"{LOOKING}; {CHANGING}")
+
+
+def trace(folder: str) -> None:
+    program, columns = f"{folder}/program", {}
+    sources = HERE.parent / "tests" / "traces" / "programs"
+    subprocess.run(["go", "build", "-buildvcs=false", "-o", program], cwd=sources, check=True)
+    for rounds in (30_000, 300_000):
+        path = Path(folder, f"{rounds}.trace")
+        subprocess.run([program, "churn", str(rounds), path], check=True, capture_output=True)
+        scenario, name = recorded(reader.read(str(path))), f"{path.stat().st_size / 1e6:.0f} MB"
+        started = time.perf_counter()
+        with app([str(path)], 120, 36):
+            report(f"first frame of a {name} trace", [time.perf_counter() - started])
+        columns[name] = scenario, Size(120, 36), len(scenario.trace.rows.time) * 9 // 10
+    table(columns, folder, LOOKING)
+
+
+def memory(seconds: float) -> None:
     """Full-speed play, which fills the history soonest."""
-    for label, scenario in (("server", SERVER), ("crowd", CROWD)):
-        debugger = Debugger(Session(loads(scenario), load))
-        debugger.view.size = Size(200, 50)
+    for name, case in CASES.items():
+        debugger = Debugger(Session(case.scenario, load))
+        debugger.view.size = case.size
+        gc.collect()
         debugger.turn(["speed max", "play"])
-        simulation, most, peaks = debugger.session.simulation, 0, []
-        for _ in range(4):
-            deadline = time.monotonic() + seconds / 4
+        simulation, sizes = debugger.session.simulation, []
+        for _ in range(6):
+            deadline = time.monotonic() + seconds / 6
             while time.monotonic() < deadline:
                 debugger.turn()
-                most = max(most, simulation.history_bytes)
-            peaks.append(str(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024))
+            sizes.append(str(psutil.Process().memory_info().rss // MB))
         print(
-            f"history, {label}: at most {most // MB} MB over {simulation.position:,} steps; "
-            f"the process's peak after each quarter: {', '.join(peaks)} MB"
+            f"{name}: {simulation.position:,} steps, {simulation.history_bytes // MB} MB of "
+            f"checkpoints; the process at even intervals: {', '.join(sizes)} MB"
         )
 
 
 def main() -> None:
-    timings: dict[str, Callable[[], None]] = {
-        "first-frame": first_frame,
-        "step-back": step_back,
-        "keys": keys,
-        "frame-rate": frame_rate,
-        "history": lambda: history(args.seconds),
-    }
+    usual = {timing.__name__: timing for timing in (start, keys, features, trace)}
+    every = usual | {"memory": lambda _: memory(args.seconds)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME")
-    parser.add_argument("--seconds", type=float, default=60, help="of play, for each history run")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="by default, all but memory")
+    parser.add_argument("--seconds", type=float, default=60, help="of play, for each memory case")
     args = parser.parse_args()
-    if unknown := set(args.names) - set(timings):
-        parser.error(f"no benchmark {min(unknown)}; choose from {', '.join(timings)}")
+    if unknown := set(args.names) - set(every):
+        parser.error(f"no benchmark {min(unknown)}; choose from {', '.join(every)}")
     kernel.compile_now()
-    for name in args.names or timings:
-        timings[name]()
+    for name in args.names or usual:
+        with tempfile.TemporaryDirectory() as folder:
+            every[name](folder)
 
 
 if __name__ == "__main__":

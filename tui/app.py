@@ -1,28 +1,20 @@
-"""The Textual app. It only wires things together."""
+"""The app for a scenario or a trace. It only wires things together."""
 
-from collections.abc import Callable, Sequence
-from typing import ClassVar
-
-from textual.app import App
-from textual.binding import Binding, BindingType
-from textual.filter import LineFilter
+from collections.abc import Callable
 
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.scenario.errors import ScenarioError
+from gmp_tui.tui.base_app import BaseApp
 from gmp_tui.tui.playback import Clock, Playback
 from gmp_tui.tui.screens.main import Main
 from gmp_tui.tui.screens.picker import Picker
 from gmp_tui.tui.state.rival import Rival
-from gmp_tui.tui.theme import THEMES, AsciiFilter
 
 
-class GmpApp(App[ScenarioError]):
-    """With no scenario, it starts with the picker. If that choice cannot open, it returns why."""
+class GmpApp(BaseApp):
+    """With no scenario, it starts with the picker."""
 
-    TITLE = "gmp-tui"
     CSS_PATH = "app.tcss"
-    ENABLE_COMMAND_PALETTE = False  # ours is the command line
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
 
     def __init__(
         self,
@@ -35,29 +27,19 @@ class GmpApp(App[ScenarioError]):
         clock: Clock | None = None,
         remark: Callable[[], str] = lambda: "",
     ) -> None:
-        super().__init__()
+        super().__init__(theme, ascii_only)
         self._read, self._clock, self._remark = read, clock or Clock(), remark
-        self._ascii = AsciiFilter(enabled=ascii_only)
         self.playback = self._playback(scenario) if scenario else None
         if self.playback and rival:
             self.playback.debugger.session.rival = Rival(rival)
             self.playback.submit("compare")
-        for palette in THEMES.values():
-            self.register_theme(palette.theme)
-        self.theme = theme
 
     def _playback(self, scenario: Scenario) -> Playback:
         return Playback(scenario, self._read, self._clock, self._remark)
 
-    def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *[self._ascii] * self._ascii.enabled]
-
-    def _toggle_ascii(self) -> None:
-        self._ascii.enabled = not self._ascii.enabled
-
     async def on_mount(self) -> None:
         if self.playback:
-            await self.push_screen(Main(self.playback, self._toggle_ascii))
+            await self.push_screen(Main(self.playback))
         else:
             await self.push_screen(Picker(), self._picked)
 
@@ -70,4 +52,4 @@ class GmpApp(App[ScenarioError]):
         except ScenarioError as error:
             self.exit(error)
         else:
-            await self.push_screen(Main(self.playback, self._toggle_ascii))
+            await self.push_screen(Main(self.playback))

@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.scenario.errors import BadValue
-from gmp_tui.tui.compose.picture import Picture
 from gmp_tui.tui.control.debugger import Debugger
 from gmp_tui.tui.draw.text import Size
+from gmp_tui.tui.panels.picture import Picture
 from gmp_tui.tui.state.session import Session
 
 FRAME_S = 1 / 40

@@ -1,18 +1,13 @@
-"""Colours by role, and ASCII stand-ins for every glyph.
+"""Colours by role.
 
 The hues are Okabe and Ito's, which stay distinct under colour blindness; the light theme darkens
 them to keep their contrast on white.
 """
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from rich.cells import cell_len
-from rich.segment import Segment
 from rich.style import Style
-from textual.color import Color
-from textual.filter import LineFilter
 from textual.theme import Theme
 
 from gmp_tui.tui.draw.text import Role
@@ -120,39 +115,3 @@ _CONTRAST = Palette(
     red="#ff9a66",
 )
 THEMES = {palette.name: palette for palette in (_DARK, _LIGHT, _CONTRAST)}
-
-_STAND_INS = {
-    "+": "╭╮╰╯┌┐└┘├┤┬┴┼┏┓┗┛▓",
-    "#": "╔╗╚╝═║█■▇▆",
-    "-": "─╺□▃",
-    "|": "│┃╷╵▏▎▊",
-    "=": "━▄▅",
-    "_": "▁▂",
-    "$": "▒",
-    "%": "░",
-    ".": "·…",
-    "~": "╌",
-    ">": "▶→»",
-    "<": "◀←",
-    "v": "▼↓",
-    "^": "▲↑",
-    "o": "○",
-    "*": "●",
-    "x": "×",
-    "u": "µ",
-}
-_ASCII = {ord(glyph): plain for plain, glyphs in _STAND_INS.items() for glyph in glyphs}
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-
-
-def to_ascii(text: str) -> str:
-    """The same width, in ASCII."""
-    return _NOT_ASCII.sub(lambda found: "?" * cell_len(found[0]), text.translate(_ASCII))
-
-
-class AsciiFilter(LineFilter):
-    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
-        return [
-            segment if segment.text.isascii() else Segment(to_ascii(segment.text), segment.style)
-            for segment in segments
-        ]

@@ -1,9 +1,10 @@
 """Breakpoints, and the words that people use for them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gmp_tui.analysis.explain import KINDS, RULES
+from gmp_tui.kernel.base.state import MAX_WATCHES
 from gmp_tui.model.codes import COMPARISONS, Gauge, Rule
 from gmp_tui.model.opcodes import Op
 from gmp_tui.model.scenario import Scenario
@@ -12,6 +13,7 @@ from gmp_tui.scenario.compile import compile_scenario
 from gmp_tui.scenario.errors import BadValue, ScenarioError, quote, suggest
 from gmp_tui.scenario.units import parse_count, parse_duration, parse_size
 
+MAX_BREAKPOINTS = MAX_WATCHES
 _GAUGES = {gauge.name.lower(): gauge for gauge in Gauge if gauge}
 _GO_FUNCTIONS = tuple(
     dict.fromkeys(name for rule in RULES.values() for name in rule.go_functions.split())
@@ -23,9 +25,9 @@ _LARGEST_IDS = {"g": 1 << 62, "m": (1 << 31) - 1, "p": MAX_PS - 1}
 
 @dataclass(frozen=True)
 class Breakpoint:
-    """Only one kind of test is set."""
+    """Only one kind of test is set. Two that mean the same are equal, however they are spelt."""
 
-    text: str
+    text: str = field(compare=False)
     rules: frozenset[Rule] = frozenset()
     goid: int = 0
     m: int = -1

@@ -16,7 +16,6 @@ from gmp_tui.model.codes import GStatus, Task, Wait
 from gmp_tui.model.details import GoroutineRow, Page
 from gmp_tui.model.frame import Event, MView
 from gmp_tui.model.settings import QueueOrder
-from gmp_tui.scenario.errors import ScenarioError, quote
 from gmp_tui.scenario.units import format_duration
 from gmp_tui.simulation.breakpoints import Breakpoint
 from gmp_tui.simulation.observe import walk
@@ -158,8 +157,6 @@ def log_rows(simulation: Simulation, wanted: Sequence[Breakpoint]) -> Indexes:
     rows = simulation.records()
     found = np.zeros(len(rows), np.bool_)
     for term in wanted:
-        if term.gauge:
-            raise ScenarioError(f"{quote(term.text)} is no event; `break {term.text}` stops at it")
         if term.rules:
             found |= np.isin(rows["rule"], list(term.rules))
         for field, unset in (("goid", 0), ("line", 0), ("m", -1), ("p", -1)):

@@ -149,12 +149,14 @@ class Simulation:
         step = max(step, 0)
         checkpoint = self._history.at_or_before(step)
         if step < self.position or checkpoint.step > self.position:
-            self._restore(checkpoint)
-        if self.position < step - RUN_UP and step <= self.horizon:
+            self.return_to(checkpoint)
+        if self.position < step - RUN_UP:
+            # So that a step back is quick. On new ground, only if that costs less than the run.
+            least = max(2 * CHECKPOINT_INTERVAL, self._checkpoint_cost * (step > self.horizon))
             self._forward(step - RUN_UP, NEVER, cancelled)
             if self.position < step - RUN_UP:
                 return self
-            self._checkpoint_after(2 * CHECKPOINT_INTERVAL)  # the next step back will be quick
+            self._checkpoint_after(least)
         self._forward(step, NEVER, cancelled)
         return self
 
@@ -162,9 +164,20 @@ class Simulation:
         """Go to the first step at or after a time."""
         checkpoint = self._history.before_time(ns)
         if ns <= self.now_ns or checkpoint.step > self.position:
-            self._restore(checkpoint)
+            self.return_to(checkpoint)
         self._forward(NEVER, ns, cancelled)
         return self
+
+    def bookmark(self, cancelled: Cancelled = _never) -> Checkpoint | None:
+        """A copy of this step, outside the history. It holds until the next injection or undo."""
+        memory = self._runner.memory
+        snapshot = memory.blank()
+        is_cut_short = any(cancelled() for _ in memory.copy_into(snapshot))
+        return None if is_cut_short else self._runner.checkpoint(snapshot)
+
+    def return_to(self, checkpoint: Checkpoint) -> None:
+        self._runner.restore(checkpoint)
+        self._copying, self._checkpoint_wall = _DONE, self._runner.wall_ns
 
     def play(
         self,
@@ -205,7 +218,7 @@ class Simulation:
         last, found, hit = self.position - 1, 0, None
         while last > 0 and not found:
             checkpoint = self._history.at_or_before(last - 1)
-            self._restore(checkpoint)
+            self.return_to(checkpoint)
             while self.position < last:
                 if latest := self._watch(breakpoints, last, NEVER, cancelled, stop=False):
                     found, hit = latest, self.hit
@@ -336,7 +349,7 @@ class Simulation:
             self._runner.run_batch(last_step, until)
         except MemoryError:
             alive = f"{self.world.sched.goroutines:,} goroutines"
-            self._restore(self._history.at_or_before(self.position - 1))
+            self.return_to(self._history.at_or_before(self.position - 1))
             raise self._limit(f"this machine's memory ran out at {alive}; start fewer") from None
         if self.position > self.horizon:
             self.horizon, self.horizon_ns = self.position, self.now_ns
@@ -346,10 +359,6 @@ class Simulation:
     def _limit(self, cause: str, line: int = 0) -> LimitError:
         place = self.scenario.path or self.scenario.name
         return LimitError(f"{place}:{line}: {cause}" if line else f"{place}: {cause}")
-
-    def _restore(self, checkpoint: Checkpoint) -> None:
-        self._runner.restore(checkpoint)
-        self._copying, self._checkpoint_wall = _DONE, self._runner.wall_ns
 
     def _checkpoint_after(self, interval: int) -> None:
         """Begin one, if the engine has run this long since the last. `_forward` finishes it."""

@@ -1,6 +1,6 @@
 import pytest
 
-from gmp_tui import ScenarioError, Simulation
+from gmp_tui import Simulation
 from gmp_tui.model.details import Kind, Subject
 from gmp_tui.model.settings import MS
 from gmp_tui.scenario.load import loads
@@ -113,10 +113,8 @@ def test_the_list_of_threads_has_every_m_and_no_neighbour():
     assert [m.id for m in page.rows] == list(range(simulation.frame().threads.total))
 
 
-def test_the_log_is_filtered_by_any_of_several_terms_but_not_by_a_condition(waiting):
-    terms = [parse_breakpoint(text, waiting.scenario) for text in ("go", "M0", "threads > 2")]
+def test_the_log_is_filtered_by_any_of_several_terms(waiting):
+    terms = [parse_breakpoint(text, waiting.scenario) for text in ("go", "M0")]
     every = waiting.events(0, waiting.log_length)
-    found = listings.events_at(waiting, listings.log_rows(waiting, terms[:2]))
+    found = listings.events_at(waiting, listings.log_rows(waiting, terms))
     assert list(found) == [event for event in every if event.kind == "go" or event.m == 0]
-    with pytest.raises(ScenarioError, match="is no event"):
-        listings.log_rows(waiting, terms)

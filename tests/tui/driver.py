@@ -10,7 +10,7 @@ from textual.events import Paste
 
 from gmp_tui.scenario.load import load
 from gmp_tui.tui.app import GmpApp
-from gmp_tui.tui.control.commands import parse
+from gmp_tui.tui.control.command_line import parse
 from gmp_tui.tui.control.debugger import Debugger
 from gmp_tui.tui.draw.text import Size, plain
 from gmp_tui.tui.playback import Clock

@@ -10,9 +10,9 @@ from tui.driver import LAB, debugger, send
 from gmp_tui import Simulation
 from gmp_tui.scenario.load import load, loads
 from gmp_tui.tui.control.actions import ACTIONS, FILES
-from gmp_tui.tui.control.commands import complete
+from gmp_tui.tui.control.command_line import complete
+from gmp_tui.tui.draw.plain_ascii import to_ascii
 from gmp_tui.tui.draw.text import Size, plain
-from gmp_tui.tui.theme import to_ascii
 
 CROWDED = """
 [machine]

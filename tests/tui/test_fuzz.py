@@ -8,7 +8,7 @@ from tui.driver import LAB, debugger, running
 
 from gmp_tui.scenario.load import load
 from gmp_tui.tui.control import actions
-from gmp_tui.tui.control.commands import complete
+from gmp_tui.tui.control.command_line import complete
 from gmp_tui.tui.draw.text import plain
 
 PIECES = [

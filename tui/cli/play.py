@@ -8,13 +8,14 @@ import sys
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
-from gmp_tui.scenario.errors import ScenarioError
+from gmp_tui.scenario.errors import ScenarioError, printable
 from gmp_tui.traces.formats import Format, format_of
 from gmp_tui.tui.cli.options import add_scenario_arguments, scenario_from
 from gmp_tui.tui.cli.recorded import read_trace, refuse_settings
 
 if TYPE_CHECKING:
     from gmp_tui.model.scenario import Scenario
+    from gmp_tui.tui.state.session import Session
 
 # Python's 5 ms would make the screen wait that long for the worker at every read and write.
 _THREAD_SWITCH_S = 0.001
@@ -62,20 +63,21 @@ def _chart(args: argparse.Namespace) -> int:
 
     app = LogApp(read_log(args.file), theme=args.theme, ascii_only=args.ascii)
     _need_terminal()
-    app.run(mouse=not args.no_mouse)
-    return app.return_code or 0
+    return app.run_in_terminal(mouse=not args.no_mouse)
 
 
 def play(
     args: argparse.Namespace, scenario: "Scenario | None", rival: "Scenario | None" = None
 ) -> int:
     _need_terminal()
+    # Textual would hold a picture back for up to 17 ms; Playback sets the pace of frames.
+    os.environ.setdefault("TEXTUAL_FPS", "240")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that spin
     gc.disable()  # importing makes many objects and no garbage
     from gmp_tui.native import kernel
     from gmp_tui.scenario.load import load
     from gmp_tui.traces.recorded import Recorded, recorded
     from gmp_tui.tui.app import GmpApp
-    from gmp_tui.tui.event_loop import EventLoop
 
     sys.setswitchinterval(_THREAD_SWITCH_S)
 
@@ -103,7 +105,17 @@ def play(
     gc.freeze()  # or each full collection would walk every module, and drop a frame
     gc.enable()
     with kernel.compiling() if simulates else nullcontext():
-        refusal = app.run(mouse=not args.no_mouse, loop=EventLoop())
-    if refusal:
-        raise refusal
-    return app.return_code or 0
+        status = app.run_in_terminal(mouse=not args.no_mouse)
+    if app.was_interrupted and app.playback:
+        _report(app.playback.debugger.session)
+    return status
+
+
+def _report(session: "Session") -> None:
+    from gmp_tui.tui.draw.figures import standing
+
+    simulation = session.simulation
+    print(printable(f"{session.scenario.name} was interrupted at step {simulation.position:,}"))
+    if not session.is_recording:
+        for label, figure in standing(session.frame, simulation.spans()).items():
+            print(printable(f"  {label:<24} {figure}"))

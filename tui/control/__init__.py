@@ -1,1 +1,1 @@
-"""Commands. Every key, click and form ends up as one."""
+"""What each command does. Every key, click and form ends up as one."""

@@ -2,20 +2,25 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
+
+from textual.keys import format_key
 
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.scenario.changes import CHANGEABLE, SETTINGS
 from gmp_tui.scenario.load import bundled
 from gmp_tui.scenario.parser import KEYWORDS
 from gmp_tui.simulation.breakpoints import breakpoint_words
-from gmp_tui.tui.compose.panels import PANELS
-from gmp_tui.tui.control import injections, navigation, travel
-from gmp_tui.tui.control.navigation import Desk
-from gmp_tui.tui.state.view import TABS
+from gmp_tui.tui.control import breakpoints, files, injections, selection, travel, views
+from gmp_tui.tui.control.desk import Desk
+from gmp_tui.tui.panels.catalogue import PANELS
+from gmp_tui.tui.state.view import OVERVIEW
 from gmp_tui.tui.theme import THEMES
 
 Handler = Callable[[Desk, str], None]
 Words = Callable[[Scenario], Iterable[str]]
+
+_KEY_LABELS = {"escape": "esc", "enter": "enter", "pagedown": "pgdn", "pageup": "pgup"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,11 @@ class Action:
     @property
     def argument(self) -> str:
         return self.usage.partition(" ")[2]
+
+    @property
+    def key_label(self) -> str:
+        """Its first key, as a keyboard has it; empty if it has none."""
+        return "".join(_KEY_LABELS.get(key) or format_key(key) for key in self.keys[:1])
 
     @property
     def needs_argument(self) -> bool:
@@ -62,7 +72,7 @@ def _subjects(scenario: Scenario) -> Iterable[str]:
 
 def _view(name: str, *keys: str, aliases: tuple[str, ...] = ()) -> Action:
     about = PANELS[name].about.partition(". ")[0].rstrip(".")
-    return Action(name, about, _plain(navigation.toggle, name), keys, aliases=aliases)
+    return Action(name, about, _plain(views.toggle, name), keys, aliases=aliases)
 
 
 # fmt: off
@@ -72,15 +82,16 @@ TIME = (
     Action("step [N]", "One step forwards, or N", _forward(travel.step), ("right",)),
     Action("back [N]", "One step backwards, or N", _backward(travel.step), ("left",)),
     Action("next [WHO]", "To the next event of the selected G, M or P",
-           _forward(travel.step_subject), ("full_stop",)),
-    Action("previous [WHO]", "To its previous event", _backward(travel.step_subject), ("comma",)),
+           _forward(breakpoints.step_subject), ("full_stop",)),
+    Action("previous [WHO]", "To its previous event", _backward(breakpoints.step_subject),
+           ("comma",)),
     Action("later [TIME]", "Forwards by a length of time, or five columns",
            _forward(travel.stride), ("greater_than_sign", "shift+right")),
     Action("earlier [TIME]", "Backwards by a length of time, or five columns",
            _backward(travel.stride), ("less_than_sign", "shift+left")),
     Action("start", "To the start", _plain(travel.go_to, "0"), ("home",), aliases=("restart",)),
     Action("end", "To the furthest step reached, or from there to the end",
-           lambda desk, _: desk.session.go_to_end(), ("end",)),
+           _plain(travel.go_to_end), ("end",)),
     Action("goto STEP", "To a step, by its number", travel.go_to),
     Action("seek TIME", "To a time, such as 12.5ms", travel.seek),
     Action("slowest [SPAN]", "To the moment at which the slowest request waited", travel.slowest,
@@ -92,22 +103,22 @@ TIME = (
 )
 BREAKPOINTS = (
     Action("break [WHERE]", "Stop at a kind, Go function, G, M, P, line or condition",
-           travel.set_breakpoint, ("b",), _stops, ("b",)),
-    Action("clear [WHERE]", "Remove a breakpoint, or all", travel.clear, ("B",), _stops,
+           breakpoints.add, ("b",), _stops, ("b",)),
+    Action("clear [WHERE]", "Remove a breakpoint, or all", breakpoints.clear, ("B",), _stops,
            ("clearall",)),
-    Action("breakpoints", "List the breakpoints", _plain(travel.list_breakpoints), aliases=("bp",)),
-    Action("continue [WHERE]", "Run to the next breakpoint", _forward(travel.resume), ("C",),
-           _stops, ("c",)),
-    Action("rewind [WHERE]", "Run backwards to the previous one", _backward(travel.resume), ("R",),
-           _stops, ("rw",)),
+    Action("breakpoints", "List the breakpoints", _plain(breakpoints.show), aliases=("bp",)),
+    Action("continue [WHERE]", "Run to the next breakpoint", _forward(breakpoints.resume),
+           ("C",), _stops, ("c",)),
+    Action("rewind [WHERE]", "Run backwards to the previous one", _backward(breakpoints.resume),
+           ("R",), _stops, ("rw",)),
     Action("rev [MOVE]", "continue, step or next, backwards", travel.reverse,
            words=lambda _: ("continue", "step", "next")),
-    Action("filter [WHERE]", "Show only these events in the log", navigation.filter_log,
+    Action("filter [WHERE]", "Show only these events in the log", breakpoints.filter_log,
            words=_stops),
     Action("find", "Type a filter", keys=("slash",)),
     Action("match", "To the next match of the filter, or the lesson's next stop",
-           _plain(travel.match, 1), ("n",)),
-    Action("match-back", "To the previous one", _plain(travel.match, -1), ("N",)),
+           _plain(breakpoints.match, 1), ("n",)),
+    Action("match-back", "To the previous one", _plain(breakpoints.match, -1), ("N",)),
 )
 INJECTION = (
     Action("go [N] [Pn] [FUNCTION|TIME]",
@@ -130,23 +141,23 @@ INJECTION = (
     Action("inject [N] [Pn] STATEMENTS", "Run any statements in new goroutines",
            injections.statements, words=lambda _: KEYWORDS),
     Action("form", "Choose an injection from a form", keys=("i",)),
-    Action("undo", "Take back the last injection", lambda desk, _: desk.session.undo(), ("u",)),
+    Action("undo", "Take back the last injection", _plain(injections.undo), ("u",)),
 )
 FILES = (
     Action("save [FILE]", "Save the run as a scenario that replays it",
-           lambda desk, path: desk.session.save(path, overwrite=False), ("S",)),
+           partial(files.save, overwrite=False), ("S",)),
     Action("save! [FILE]", "Save, replacing the file if it exists",
-           lambda desk, path: desk.session.save(path, overwrite=True)),
-    Action("reload", "Read the scenario's file again", _plain(navigation.open_scenario, ""),
+           partial(files.save, overwrite=True)),
+    Action("reload", "Read the scenario's file again", _plain(files.open_scenario, ""),
            ("r",)),
-    Action("open FILE", "Open another scenario", navigation.open_scenario,
+    Action("open FILE", "Open another scenario", files.open_scenario,
            words=lambda _: (path.stem for path in bundled())),
     Action("pick", "Choose a bundled scenario", keys=("O",)),
 )
 VIEWS = (
-    Action("overview", "The whole scheduler on one screen", _plain(navigation.show, TABS[0])),
-    Action("view-next", "The next view", _plain(navigation.turn_page, 1), ("v",)),
-    Action("view-previous", "The previous view", _plain(navigation.turn_page, -1), ("V",)),
+    Action("overview", "The whole scheduler on one screen", _plain(views.toggle, OVERVIEW)),
+    Action("view-next", "The next view", _plain(views.turn_page, 1), ("v",)),
+    Action("view-previous", "The previous view", _plain(views.turn_page, -1), ("V",)),
     _view("why", "w"),
     _view("states", "d"),
     _view("timeline"),
@@ -155,7 +166,7 @@ VIEWS = (
     _view("latency", "l"),
     _view("spent", "W", aliases=("findings",)),
     Action("goroutines [WHICH]", "List goroutines: all, or by state or function",
-           navigation.list_goroutines, ("G",), lambda s: ("running", "runnable", *s.functions),
+           views.list_goroutines, ("G",), lambda s: ("running", "runnable", *s.functions),
            ("grs",)),
     _view("threads", "T"),
     _view("sync", "y"),
@@ -164,42 +175,42 @@ VIEWS = (
     _view("events", "e"),
     _view("lesson", "a"),
     Action("compare [NAME=VALUE]", "Play a second run beside this one, with other settings",
-           navigation.compare, words=lambda _: ("off", *(f"{name}=" for name in SETTINGS))),
-    Action("lanes [WHICH]", "Timeline by P, by thread or by core", navigation.switch_lanes, ("t",),
-           lambda _: navigation.LANES),
-    Action("zoom-in", "Less time in a column", _plain(navigation.zoom, 1),
+           views.compare, words=lambda _: ("off", *(f"{name}=" for name in SETTINGS))),
+    Action("lanes [WHICH]", "Timeline by P, by thread or by core", views.switch_lanes, ("t",),
+           lambda _: views.LANES),
+    Action("zoom-in", "Less time in a column", _plain(views.zoom, 1),
            ("right_square_bracket",)),
-    Action("zoom-out", "More time in a column", _plain(navigation.zoom, -1),
+    Action("zoom-out", "More time in a column", _plain(views.zoom, -1),
            ("left_square_bracket",)),
-    Action("pan-left", "Look at earlier time", _plain(navigation.pan, -1), ("left_curly_bracket",)),
-    Action("pan-right", "Look at later time", _plain(navigation.pan, 1), ("right_curly_bracket",)),
-    Action("fit", "Undo zoom and pan", _plain(navigation.reset_axis), ("0",)),
+    Action("pan-left", "Look at earlier time", _plain(views.pan, -1), ("left_curly_bracket",)),
+    Action("pan-right", "Look at later time", _plain(views.pan, 1), ("right_curly_bracket",)),
+    Action("fit", "Undo zoom and pan", _plain(views.reset_axis), ("0",)),
 )
 MOVING = (
-    Action("focus PANEL", "Focus a panel; the keys 1 to 9 do too", navigation.focus,
+    Action("focus PANEL", "Focus a panel; the keys 1 to 9 do too", selection.focus,
            words=lambda _: PANELS),
-    Action("focus-next", "Focus the next panel", _plain(navigation.cycle_focus, 1), ("tab",)),
-    Action("focus-previous", "Focus the previous panel", _plain(navigation.cycle_focus, -1),
+    Action("focus-next", "Focus the next panel", _plain(selection.cycle_focus, 1), ("tab",)),
+    Action("focus-previous", "Focus the previous panel", _plain(selection.cycle_focus, -1),
            ("shift+tab",)),
-    Action("enlarge", "The focused panel at full size, and back", _plain(navigation.enlarge),
+    Action("enlarge", "The focused panel at full size, and back", _plain(selection.enlarge),
            ("z",)),
-    Action("down", "Select the next thing", _plain(navigation.move, 1), ("down", "j")),
-    Action("up", "Select the previous thing", _plain(navigation.move, -1), ("up", "k")),
-    Action("page-down", "Scroll down", _plain(navigation.scroll_page, 1), ("pagedown",)),
-    Action("page-up", "Scroll up", _plain(navigation.scroll_page, -1), ("pageup",)),
-    Action("scroll LINES [PANEL]", "Scroll a panel, as the wheel does", navigation.scroll_by),
-    Action("select WHO", "Highlight a G, M or P everywhere", navigation.select, words=_subjects),
-    Action("inspect [WHO]", "Inspect a G, M, P, core, channel or lock", navigation.inspect,
+    Action("down", "Select the next thing", _plain(selection.move, 1), ("down", "j")),
+    Action("up", "Select the previous thing", _plain(selection.move, -1), ("up", "k")),
+    Action("page-down", "Scroll down", _plain(selection.scroll_page, 1), ("pagedown",)),
+    Action("page-up", "Scroll up", _plain(selection.scroll_page, -1), ("pageup",)),
+    Action("scroll LINES [PANEL]", "Scroll a panel, as the wheel does", selection.scroll_by),
+    Action("select WHO", "Highlight a G, M or P everywhere", selection.select, words=_subjects),
+    Action("inspect [WHO]", "Inspect a G, M, P, core, channel or lock", selection.inspect,
            ("enter",), _subjects, ("print",)),
-    Action("follow [WHO]", "Follow a goroutine, or stop following", navigation.follow, ("f",)),
-    Action("escape", "Back out", _plain(navigation.back_out), ("escape",)),
+    Action("follow [WHO]", "Follow a goroutine, or stop following", selection.follow, ("f",)),
+    Action("escape", "Back out", _plain(selection.back_out), ("escape",)),
 )
 APP = (
     Action("commands", "The command line and palette", keys=("colon", "ctrl+p")),
     Action("theme [NAME]", "Change the colours", keys=("D",), words=lambda _: THEMES),
     Action("ascii", "Draw with ASCII only, or stop", keys=("A",)),
     Action("help", "Help", keys=("question_mark", "f1")),
-    Action("quit", "Quit", keys=("q", "ctrl+c"), aliases=("q", "exit")),
+    Action("quit", "Quit", keys=("q",), aliases=("q", "exit")),
 )
 # fmt: on
 

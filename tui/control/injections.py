@@ -1,17 +1,20 @@
 """Commands that disturb the run."""
 
 import re
+from collections.abc import Mapping
 
+from gmp_tui.analysis.rules.base import count as counted
 from gmp_tui.model.details import Kind
 from gmp_tui.model.settings import MAX_GOROUTINES
+from gmp_tui.scenario.errors import BadValue
 from gmp_tui.scenario.units import parse_count
-from gmp_tui.tui.control.arguments import assignments
-from gmp_tui.tui.control.navigation import Desk
+from gmp_tui.tui.control.desk import Desk, assignments
+from gmp_tui.tui.state.journeys import Journey
+from gmp_tui.tui.state.session import PLAYING, REWINDING, SEEKING, Session
 
 GOROUTINES, WORK = 8, "1ms"
 SYSCALL, PAUSE = "5ms", "1ms"
 BURST, BURST_DELAY = 50, "1ms"
-BURST_STATEMENTS = "net {}; cpu 50us"
 
 # No statement begins with a digit or with a P and a digit, so these cannot be mistaken for one.
 _OPTIONS = re.compile(
@@ -35,40 +38,88 @@ def _options(desk: Desk, text: str, usual_count: int = 0) -> tuple[int, int | No
     return count, int(found["p"]) if found["p"] else selected, found["rest"]
 
 
+def _inject(
+    desk: Desk,
+    statements: str = "",
+    p: int | None = None,
+    copies: int = 0,
+    changes: Mapping[str, object] | None = None,
+    until: str = "",
+) -> None:
+    """While paused, go on to the injected goroutine's event of the kind `until`."""
+    session, run = desk.session, desk.session.changeable()
+    if session.motion_name == REWINDING:
+        raise BadValue("a search backwards is under way; wait for it, or press Esc")
+    step, dropped = run.simulation.position, run.simulation.horizon - run.simulation.position
+    try:
+        run.simulation.inject(statements, p, changes, copies)
+    finally:
+        if run.simulation.position != step:  # it has happened, even if it passed a limit
+            run.forget_after(step)
+    news = f"This is a new future; the old one's {counted(dropped, 'step')} went. "
+    event = next((event for event in reversed(run.frame.events) if event.kind == "inject"), None)
+    what = f": {event.text}" if event else ""  # a step can log more than a frame holds
+    session.say(f"Injected{what}. {news if dropped else ''}u undoes it.")
+    if session.motion_name != PLAYING:
+        session.pause()
+        if until and event and event.goid and not copies:
+            own = run.parse_breakpoint(f"G{event.goid}")
+            session.begin(SEEKING, session.traveller.to_own_event(own, until))
+
+
+def undo(desk: Desk) -> None:
+    session = desk.session
+    if not session.simulation.injections and session.reopen():
+        desk.view.forget_run()
+        session.say("Back in the run from before the file was read.")
+    else:
+        session.begin(SEEKING, _undoing(session))
+
+
+def _undoing(session: Session) -> Journey:
+    run = session.changeable()
+    if not (step := run.simulation.last_injected_step):
+        return "There is no injection to take back."
+    yield from session.traveller.to_step(min(run.simulation.position, step - 1))
+    run.simulation.undo()
+    run.forget_after(run.simulation.position)
+    return "Took back the last injection, and went to the step before it."
+
+
 def statements(desk: Desk, text: str) -> None:
     copies, p, rest = _options(desk, text)
-    desk.session.inject(rest, p, copies)
+    _inject(desk, rest, p, copies)
 
 
 def goroutines(desk: Desk, text: str) -> None:
     """They run the named function, or else use the CPU for the given time."""
     count, p, work = _options(desk, text, GOROUTINES)
     if work[:1].isalpha() or work.startswith("_"):
-        desk.session.inject(f"repeat {count} {{ go {work} }}", p)
+        _inject(desk, f"repeat {count} {{ go {work} }}", p)
     else:
-        desk.session.inject(f"cpu {work or WORK}", p, count)
+        _inject(desk, f"cpu {work or WORK}", p, count)
 
 
 def syscall(desk: Desk, text: str) -> None:
     copies, p, duration = _options(desk, text)
-    desk.session.inject(f"syscall {duration or SYSCALL}", p, copies, until="syscall")
+    _inject(desk, f"syscall {duration or SYSCALL}", p, copies, until="syscall")
 
 
 def pause(desk: Desk, duration: str) -> None:
-    desk.session.inject(f"stw {duration or PAUSE}", until="stw")
+    _inject(desk, f"stw {duration or PAUSE}", until="stw")
 
 
 def collect(desk: Desk) -> None:
-    desk.session.inject("gc", until="gc")
+    _inject(desk, "gc", until="gc")
 
 
 def burst(desk: Desk, text: str) -> None:
     copies, p, delay = _options(desk, text, BURST)
-    desk.session.inject(BURST_STATEMENTS.format(delay or BURST_DELAY), p, copies)
+    _inject(desk, f"net {delay or BURST_DELAY}; cpu 50us", p, copies)
 
 
 def gomaxprocs(desk: Desk, count: str) -> None:
-    desk.session.inject(f"gomaxprocs {count}", until="gomaxprocs")
+    _inject(desk, f"gomaxprocs {count}", until="gomaxprocs")
 
 
 def neighbour(desk: Desk, text: str) -> None:
@@ -76,12 +127,12 @@ def neighbour(desk: Desk, text: str) -> None:
     words = text.split()
     table = {"threads": words.pop(0)} if words and "=" not in words[0] else {"threads": "1"}
     table |= assignments(" ".join(words), "cpus=0-3 stop=5ms")
-    desk.session.inject(changes={"machine.neighbour": [table]})
+    _inject(desk, changes={"machine.neighbour": [table]})
 
 
 def quota(desk: Desk, cpus: str) -> None:
-    desk.session.inject(changes={"machine.cpu_limit": cpus})
+    _inject(desk, changes={"machine.cpu_limit": cpus})
 
 
 def change(desk: Desk, text: str) -> None:
-    desk.session.inject(changes=assignments(text, "policy.stealing=false"))
+    _inject(desk, changes=assignments(text, "policy.stealing=false"))

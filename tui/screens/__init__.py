@@ -1,1 +1,1 @@
-"""The Textual screens."""
+"""All that Textual shows: the main screen and the dialogs."""

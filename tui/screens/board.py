@@ -8,8 +8,8 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from gmp_tui.tui.compose.picture import Picture
 from gmp_tui.tui.draw.text import Line
+from gmp_tui.tui.panels.picture import Picture
 from gmp_tui.tui.theme import THEMES, Palette
 
 _WHEEL_LINES = 3

@@ -15,7 +15,6 @@ from textual.widgets import Static
 
 from gmp_tui.model.timeline import Mark
 from gmp_tui.tui.control.actions import SECTIONS
-from gmp_tui.tui.control.commands import key_label
 from gmp_tui.tui.draw.text import Role
 from gmp_tui.tui.draw.words import MARKS
 from gmp_tui.tui.theme import THEMES
@@ -50,7 +49,7 @@ def _parts(panel: str, styles: Mapping[Role, Style]) -> Iterator[RenderableType]
     yield Text.assemble(("This panel. ", styles[Role.M]), panel)
     yield section("G, M and P", [2], _TERMS.items())
     for title, actions in SECTIONS.items():
-        rows = ((key_label(a), f":{a.usage}", a.about) for a in actions)
+        rows = ((a.key_label, f":{a.usage}", a.about) for a in actions)
         yield section(title, [9, 20], rows)
     yield section("Glyphs", [2], ((MARKS[mark].text, text) for mark, text in _GLYPHS.items()))
 

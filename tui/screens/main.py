@@ -1,6 +1,5 @@
 """The main screen: it turns keys into commands, and shows the pictures that come back."""
 
-from collections.abc import Callable
 from typing import ClassVar
 
 from textual import events
@@ -9,15 +8,16 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from gmp_tui.scenario.errors import BadValue, quote, suggest
-from gmp_tui.tui.compose.panels import PANELS
+from gmp_tui.tui.base_app import BaseApp
 from gmp_tui.tui.control.actions import KEYS
-from gmp_tui.tui.control.commands import parse
+from gmp_tui.tui.control.command_line import parse
 from gmp_tui.tui.draw.text import Size
+from gmp_tui.tui.panels.catalogue import PANELS
 from gmp_tui.tui.playback import Playback
 from gmp_tui.tui.screens.board import Board
+from gmp_tui.tui.screens.command_line import CommandLine
 from gmp_tui.tui.screens.form import Answers, InjectionForm
 from gmp_tui.tui.screens.help import Help
-from gmp_tui.tui.screens.palette import CommandLine
 from gmp_tui.tui.screens.picker import Picker
 from gmp_tui.tui.theme import THEMES
 
@@ -31,11 +31,10 @@ class Main(Screen[None]):
         Binding(key, f"command({command!r})", priority=True) for key, command in KEYS.items()
     ]
 
-    def __init__(self, playback: Playback, toggle_ascii: Callable[[], None]) -> None:
+    def __init__(self, playback: Playback) -> None:
         super().__init__()
         self.playback = playback
         self.board = Board(lambda command: self.call_next(self.action_command, command))
-        self._toggle_ascii = toggle_ascii
         self._history: list[str] = []
         self._answers = Answers()
 
@@ -89,7 +88,8 @@ class Main(Screen[None]):
         self.app.theme = wanted.lower() or names[(names.index(self.app.theme) + 1) % len(names)]
 
     async def _ascii(self) -> None:
-        self._toggle_ascii()
+        assert isinstance(self.app, BaseApp)
+        self.app.ascii_only = not self.app.ascii_only
         self.board.refresh()
 
     async def _quit(self) -> None:

@@ -7,18 +7,20 @@ import math
 import time
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from gmp_tui.simulation.breakpoints import Breakpoint
-from gmp_tui.simulation.simulation import Simulation
-from gmp_tui.traces.replay.replay import Replay
+from gmp_tui.simulation.simulation import Cancelled, Simulation
+
+if TYPE_CHECKING:
+    from gmp_tui.traces.replay.replay import Replay
 
 Journey = Generator[None, None, str]
-Cancelled = Callable[[], bool]
 
 END = 1 << 62  # a step, or a time, that no run reaches
-PLAY_SLICE_S = 0.008  # engine time between two frames
+_PLAY_SLICE_S = 0.008  # engine time between two frames
 _SLICE_S = 0.025
-_UNSEEN_S = 0.1  # a seek this short is not shown on its way, or a step back would flicker
+_UNSEEN_S = 0.04  # a seek this short is not shown on its way, or a step back would flicker
 _LONGEST_WAIT_S = 0.5  # play skips the rest of a longer gap between two steps
 _LEAD_IN_EVENTS = 8  # how many of its own events an injected G may need to reach its statement
 
@@ -47,12 +49,12 @@ class Pace:
 
 @dataclass(frozen=True)
 class Traveller:
-    simulation: Simulation | Replay
+    simulation: "Simulation | Replay"
     interrupted: Cancelled  # a key is waiting
 
     def play(self, until_ns: int | None, breakpoints: Sequence[Breakpoint]) -> Breakpoint | None:
         """One slice of play."""
-        simulation, is_over = self.simulation, slice_of(self.interrupted, PLAY_SLICE_S)
+        simulation, is_over = self.simulation, slice_of(self.interrupted, _PLAY_SLICE_S)
         last_ns = math.inf if until_ns is None else until_ns
         while simulation.now_ns < last_ns and not simulation.finished:
             if simulation.play(until_ns, 0, breakpoints).hit or is_over():
@@ -98,14 +100,11 @@ class Traveller:
         return ""
 
     def backwards(self, wanted: Sequence[Breakpoint]) -> Journey:
-        # It cannot be resumed, so it gets one short try, then a frame to say that it is busy.
-        for cancelled in (slice_of(self.interrupted), self.interrupted):
-            if self.simulation.search(wanted, backwards=True, cancelled=cancelled):
-                return ""
-            if self.simulation.position == 0:
-                return _unmatched("start", wanted)
+        slices = [slice_of(self.interrupted)]
+        for _ in self.simulation.searching_back(wanted, lambda: slices[0]()):
             yield
-        return "The search was interrupted."
+            slices[0] = slice_of(self.interrupted)
+        return "" if self.simulation.hit else _unmatched("start", wanted)
 
     def to_own_event(self, own: Breakpoint, kind: str) -> Journey:
         """To the event of that kind which a goroutine, just injected, is about to cause."""

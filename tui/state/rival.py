@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from gmp_tui.model.scenario import Injection, Scenario
 from gmp_tui.tui.state.journeys import END
-from gmp_tui.tui.state.run import Run
-from gmp_tui.tui.state.trace_run import AnyRun
+from gmp_tui.tui.state.run import AnyRun, Run
 
 
 class Rival:

@@ -1,7 +1,9 @@
 """A simulation, the samples taken of it on the way, and all that the panels read from it."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from functools import lru_cache
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from gmp_tui.analysis import lanes
 from gmp_tui.analysis.recorder import Recorder
@@ -16,6 +18,10 @@ from gmp_tui.simulation.simulation import Simulation
 
 if TYPE_CHECKING:
     from gmp_tui.analysis.findings import Finding
+    from gmp_tui.tui.state.trace_run import TraceRun
+
+T = TypeVar("T")
+AnyRun: TypeAlias = "Run | TraceRun"
 
 
 class Report(NamedTuple):
@@ -35,8 +41,12 @@ class Run:
         self.recorder = Recorder()
         self.report: Report | None = None
         self._frame: Frame | None = None
-        self._asked: object = None
-        self._goroutine: GoroutineRow | None = None
+        self._answers = lru_cache(16)(lambda step, question, *arguments: question(*arguments))
+
+    def _kept(self, question: Callable[..., T], *arguments: Any) -> T:
+        """Most keys leave the step as it is, and so need not wait for what is slow to work out."""
+        answer: T = self._answers(self.simulation.position, question, *arguments)
+        return answer
 
     @property
     def frame(self) -> Frame:
@@ -51,20 +61,19 @@ class Run:
         return self._recording().logged_from_ns
 
     def timeline(self, kind: Kind, window: Window, first: int | None, room: int) -> Timeline:
+        return self._kept(self._timeline, kind, window, first, room)
+
+    def _timeline(self, kind: Kind, window: Window, first: int | None, room: int) -> Timeline:
         return lanes.timeline(self._recording(), kind, window, first, room)
 
     def series(self, window: Window) -> list[Series]:
         return self.recorder.series(window, self.simulation.horizon_ns)
 
     def goroutine(self, goid: int | None) -> GoroutineRow | None:
-        """Finding one among a million takes milliseconds, so the last answer is kept."""
-        asked = goid, self.simulation.position
-        if goid and self._asked != asked:
-            self._asked, self._goroutine = asked, listings.goroutine(self.simulation, goid)
-        return self._goroutine if goid else None
+        return self._kept(listings.goroutine, self.simulation, goid) if goid else None
 
     def goroutines(self, first: int, count: int, which: str) -> Page[GoroutineRow]:
-        return listings.goroutines(self.simulation, first, count, which)
+        return self._kept(listings.goroutines, self.simulation, first, count, which)
 
     def threads(self, first: int, count: int) -> Page[MView]:
         return listings.threads(self.simulation, first, count)
@@ -90,18 +99,17 @@ class Run:
     def parse_breakpoint(self, text: str) -> Breakpoint:
         return parse_breakpoint(text, self.simulation.scenario)
 
-    def examine(self, goid: int, cancelled: Callable[[], bool]) -> bool:
-        """Bring `report` up to this step, which takes a replay. True if it changed."""
-        step = self.simulation.position
-        if self.report and (self.report.step, self.report.goid) == (step, goid):
-            return False
+    def examine(self, goid: int, cancelled: Callable[[], bool]) -> Report | None:
+        """Bring `report` up to this step, which takes a replay. None if that is cancelled."""
         from gmp_tui.simulation.why import why  # late, to keep the first frame quick
 
-        answer = why(self.simulation, goroutine=goid, cancelled=cancelled)
-        if cancelled():
-            return False
-        self.report = Report(step, goid, answer.audit, answer.findings)
-        return True
+        step = self.simulation.position
+        if not self.report or (self.report.step, self.report.goid) != (step, goid):
+            answer = why(self.simulation, goroutine=goid, cancelled=cancelled)
+            if cancelled():
+                return None
+            self.report = Report(step, goid, answer.audit, answer.findings)
+        return self.report
 
     def _recording(self) -> lanes.Recording:
         frame, rows = self.frame, self.simulation.records()
@@ -110,7 +118,8 @@ class Run:
     def forget_after(self, step: int) -> None:
         """The future from there on has been replaced."""
         self.recorder.forget_after(step)
-        self._frame = self.report = self._asked = None
+        self._frame = self.report = None
+        self._answers.cache_clear()
 
     def survey(self, window: Window, until_ns: int, interrupted: Callable[[], bool]) -> bool:
         """Replay to each column that has no sample, take one, and come back. True if any had none.
@@ -118,12 +127,16 @@ class Run:
         A long jump leaves such columns, and so does zooming into the distant past.
         """
         gaps = self.recorder.gaps(window, until_ns)
-        simulation, home = self.simulation, self.frame.step
-        for time_ns in gaps:
-            if interrupted():
-                break
-            simulation.seek_time(time_ns, cancelled=interrupted)
-            if not interrupted():
-                self.recorder.add(simulation.frame(), since_ns=time_ns)
-        simulation.seek(home)
-        return bool(gaps)
+        simulation = self.simulation
+        if not gaps or not (home := simulation.bookmark(interrupted)):
+            return False
+        try:
+            for time_ns in takewhile(lambda _: not interrupted(), gaps):
+                simulation.seek_time(time_ns, cancelled=interrupted)
+                if not interrupted():
+                    self.recorder.add(simulation.frame(), since_ns=time_ns)
+        finally:
+            simulation.return_to(home)
+            self._frame = None
+            self._answers.cache_clear()
+        return True

@@ -1,38 +1,34 @@
-"""One person's work on one scenario: moving through it, breaking, injecting and saving."""
+"""One person's work on one scenario: its run, and how that is moving."""
 
-import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from gmp_tui.analysis.rules.base import count
 from gmp_tui.model.frame import Frame
 from gmp_tui.model.scenario import Scenario
-from gmp_tui.scenario.errors import BadValue, ScenarioError, quote
-from gmp_tui.scenario.save import dumps, save
+from gmp_tui.scenario.errors import BadValue, quote
 from gmp_tui.simulation.breakpoints import Breakpoint
 from gmp_tui.simulation.simulation import Simulation
 from gmp_tui.traces.recorded import CANNOT_CHANGE, Recorded
-from gmp_tui.traces.replay.replay import Replay
 from gmp_tui.tui.draw.bars import Notice
 from gmp_tui.tui.state import scales
-from gmp_tui.tui.state.journeys import END, PLAY_SLICE_S, Journey, Pace, Traveller, slice_of
-from gmp_tui.tui.state.lesson import Guide, Narration
+from gmp_tui.tui.state.guide import Guide, Narration
+from gmp_tui.tui.state.journeys import END, Journey, Pace, Traveller, slice_of
 from gmp_tui.tui.state.rival import Rival
-from gmp_tui.tui.state.run import Run
-from gmp_tui.tui.state.trace_run import AnyRun, TraceRun
+from gmp_tui.tui.state.run import AnyRun, Run
 
-PLAYING = "playing"
+if TYPE_CHECKING:
+    from gmp_tui.traces.replay.replay import Replay
+
+PLAYING, SEEKING, SEARCHING, REWINDING = "playing", "seeking", "searching", "rewinding"
 _NOTICE_S = 5  # how long a notice stays during play; while paused it stays until a key
 _OPENING_STEPS, _OPENING_S = 200, 15  # the first speed shows about this many in this long
 
 
-@dataclass(frozen=True)
-class Motion:
+class Motion(NamedTuple):
     name: str
     journey: Journey
-    goal_step: int | None
+    base_step: int | None  # what the arrows count from meanwhile, so that held keys add up
 
 
 class Session:
@@ -44,19 +40,37 @@ class Session:
         interrupted: Callable[[], bool] = lambda: False,
     ) -> None:
         """`read` loads a path with the command line's settings; `interrupted`: a key is waiting."""
-        self._read, self._now_s, self.interrupted = read, now_s, interrupted
-        self.run = _run_of(scenario)
-        self.guide = Guide(scenario)
-        self.rival: Rival | None = None
-        self._replaced: tuple[AnyRun, Guide] | None = None  # if opening a file dropped injections
-        self._motion: Motion | None = None
+        self.read, self._now_s, self.interrupted = read, now_s, interrupted
         self.speed_ns: int | None = _opening_speed(scenario)
-        self.breakpoints: tuple[Breakpoint, ...] = ()
         self.notice: Notice | None = None
         self._noticed_s = 0.0
+        self._replaced: tuple[AnyRun, Guide, int | None] | None = None
+        self._use(_run_of(scenario), Guide(scenario), self.speed_ns)
+
+    def _use(self, run: AnyRun, guide: Guide, speed_ns: int | None) -> None:
+        self.run, self.guide, self.speed_ns = run, guide, speed_ns
+        self.rival: Rival | None = None
+        self.breakpoints: tuple[Breakpoint, ...] = ()
+        self._motion: Motion | None = None
+
+    def open(self, scenario: Scenario) -> None:
+        """A run that has injections is kept for `reopen`."""
+        is_same = scenario.path == self.scenario.path
+        speed_ns = self.speed_ns if is_same else _opening_speed(scenario)
+        run, guide = _run_of(scenario), Guide(scenario)
+        if self.simulation.injections:
+            self._replaced = self.run, self.guide, self.speed_ns
+        self._use(run, guide, speed_ns)
+
+    def reopen(self) -> bool:
+        """Go back to the run that `open` kept, if there is one."""
+        replaced, self._replaced = self._replaced, None
+        if replaced:
+            self._use(*replaced)
+        return bool(replaced)
 
     @property
-    def simulation(self) -> Simulation | Replay:
+    def simulation(self) -> "Simulation | Replay":
         return self.run.simulation
 
     @property
@@ -66,6 +80,32 @@ class Session:
     @property
     def frame(self) -> Frame:
         return self.run.frame
+
+    @property
+    def is_recording(self) -> bool:
+        return isinstance(self.scenario, Recorded)
+
+    def changeable(self) -> Run:
+        if not isinstance(self.run, Run):
+            raise BadValue(CANNOT_CHANGE)
+        return self.run
+
+    def say(self, text: str, is_error: bool = False) -> None:
+        self.notice, self._noticed_s = Notice(text, is_error), self._now_s()
+
+    @property
+    def break_lines(self) -> set[int]:
+        return {point.line for point in self.breakpoints if point.line}
+
+    def parse_breakpoints(self, text: str) -> tuple[Breakpoint, ...]:
+        terms = filter(None, map(str.strip, text.split(",")))
+        return tuple(self.run.parse_breakpoint(term) for term in terms)
+
+    # Motion
+
+    @property
+    def traveller(self) -> Traveller:
+        return Traveller(self.simulation, self.interrupted)
 
     @property
     def motion_name(self) -> str:
@@ -79,41 +119,27 @@ class Session:
     @property
     def has_work(self) -> bool:
         """Whether another turn is due without waiting for a key or the clock."""
-        return self.is_travelling or self._rival_lags
+        return self.is_travelling or self._followers_lag
 
     @property
-    def _rival_lags(self) -> bool:
-        return bool(self.rival and not self.rival.is_level_with(self.run))
-
-    def changeable(self) -> Run:
-        if isinstance(self.run, TraceRun):
-            raise BadValue(CANNOT_CHANGE)
-        return self.run
-
-    def say(self, text: str, is_error: bool = False) -> None:
-        self.notice, self._noticed_s = Notice(text, is_error), self._now_s()
-
-    # Motion
-
-    @property
-    def _traveller(self) -> Traveller:
-        return Traveller(self.simulation, self.interrupted)
-
-    def pause(self) -> None:
-        self._motion = None
+    def _followers_lag(self) -> bool:
+        rival_lags = self.rival and not self.rival.is_level_with(self.run)
+        return bool(rival_lags) or not self.guide.has_seen(self.simulation.position)
 
     def carry_on(self) -> None:
-        if not self._rival_lags:
+        if not self._followers_lag:
             self._advance()
 
-    def keep_rival_level(self) -> None:
+    def keep_followers_level(self) -> None:
+        """Give a slice to the lesson's guide and to the other run of a comparison."""
+        self.guide.look_up_to(self.simulation.position, slice_of(self.interrupted))
         rival, self.rival = self.rival, None  # an error ends the comparison
         if rival:
-            rival.catch_up(self.run, slice_of(self.interrupted, PLAY_SLICE_S))
+            rival.catch_up(self.run, slice_of(self.interrupted))
         self.rival = rival
 
-    def _begin(self, name: str, journey: Journey, goal_step: int | None = None) -> None:
-        self._motion = Motion(name, journey, goal_step)
+    def begin(self, name: str, journey: Journey, base_step: int | None = None) -> None:
+        self._motion = Motion(name, journey, base_step)
         self._advance()
 
     def _advance(self) -> None:
@@ -126,13 +152,20 @@ class Session:
                 if end.value:
                     self.say(end.value)
 
+    def pause(self) -> None:
+        """A search backwards has got nowhere until it ends, so it returns to where it began."""
+        if self.motion_name == REWINDING:
+            self.step(0)
+        else:
+            self._motion = None
+
     def toggle_play(self) -> None:
         if self._motion:
             self.pause()
         elif self.simulation.finished:
             self.say("The run is over. Home goes back to its start.")
         else:
-            self._begin(PLAYING, self._play())
+            self.begin(PLAYING, self._play())
 
     def _play(self) -> Journey:
         simulation = self.simulation
@@ -142,8 +175,9 @@ class Session:
             if self._now_s() - self._noticed_s > _NOTICE_S:
                 self.notice = None
             start, due_ns = simulation.position, pace.due_ns(self.speed_ns, simulation.now_ns)
-            hit = self._traveller.play(due_ns, self.breakpoints)
-            if passed := [stop.step for stop in self.stops() if stop.step > start]:
+            hit = self.traveller.play(due_ns, self.breakpoints)
+            self.guide.look_up_to(simulation.position, bool)  # a key must not hide a stop
+            if passed := [s.step for s in self.stops if start < s.step <= simulation.position]:
                 simulation.seek(passed[0])
                 break
             if hit:
@@ -151,31 +185,22 @@ class Session:
         return ""
 
     def step(self, steps: int) -> None:
-        """From where a seek that is still under way is going, so that held keys add up."""
-        goal = self._motion.goal_step if self._motion else None
-        self.go_to_step((self.simulation.position if goal is None else goal) + steps)
+        base = self._motion.base_step if self._motion else None
+        self.go_to_step((self.simulation.position if base is None else base) + steps)
 
     def go_to_step(self, step: int) -> None:
-        goal = max(0, step) if step < END else None
-        self._begin("seeking", self._traveller.to_step(step), goal)
-
-    def go_to_time(self, time_ns: int) -> None:
-        self._begin("seeking", self._traveller.to_time(time_ns))
-
-    def go_by_time(self, length_ns: int, direction: int) -> None:
-        self._begin("seeking", self._traveller.by_time(length_ns, direction))
-
-    def go_to_end(self) -> None:
-        simulation = self.simulation
-        self.go_to_step(simulation.horizon if simulation.position < simulation.horizon else END)
+        self.begin(SEEKING, self.traveller.to_step(step), max(0, step) if step < END else None)
 
     def search(self, wanted: Sequence[Breakpoint], direction: int) -> None:
         """Go to the next or previous step that matches, or else to that end of the run."""
-        self._begin("searching", self._search(wanted, direction))
+        if direction > 0:
+            self.begin(SEARCHING, self._searching(self.traveller.forwards(wanted)))
+        elif self.motion_name != REWINDING:
+            journey = self._searching(self.traveller.backwards(wanted))
+            self.begin(REWINDING, journey, self.simulation.position)
 
-    def _search(self, wanted: Sequence[Breakpoint], direction: int) -> Journey:
-        search = self._traveller.forwards if direction > 0 else self._traveller.backwards
-        return (yield from search(wanted)) or self._stopped_at(self.simulation.hit)
+    def _searching(self, search: Journey) -> Journey:
+        return (yield from search) or self._stopped_at(self.simulation.hit)
 
     def _stopped_at(self, hit: Breakpoint | None) -> str:
         if hit is None or hit not in self.breakpoints:
@@ -184,131 +209,40 @@ class Session:
 
     # The lesson
 
-    def stops(self) -> list[Narration]:
-        """The narrated stops up to this step."""
-        step = self.simulation.position
-        self.guide.look_up_to(step, self.interrupted)
-        return [stop for stop in self.known_stops if stop.step <= step]
-
     @property
-    def known_stops(self) -> list[Narration]:
-        """What a stop says may be untrue after an injection, so those are left out."""
+    def stops(self) -> list[Narration]:
+        """Those found so far. What one says may be untrue after an injection, so those go."""
         first = next(iter(self.simulation.injections), None)
         return [stop for stop in self.guide.found if not first or stop.time_ns < first.time]
 
     def go_to_stop(self, direction: int) -> None:
         step = self.simulation.position
         if direction < 0:
-            self.go_to_step(max((s.step for s in self.stops() if s.step < step), default=0))
+            self.go_to_step(max((s.step for s in self.stops if s.step < step), default=0))
         else:
-            self._begin("seeking", self._next_stop(step))
+            self.begin(SEEKING, self._next_stop(step))
 
     def _next_stop(self, step: int) -> Journey:
         while not self.guide.look_past(step, slice_of(self.interrupted)):
             yield
-        if ahead := [stop.step for stop in self.known_stops if stop.step > step]:
-            return (yield from self._traveller.to_step(ahead[0]))
+        if ahead := [stop.step for stop in self.stops if stop.step > step]:
+            return (yield from self.traveller.to_step(ahead[0]))
         if self.simulation.injections:
             return "The lesson's stops hold only for the undisturbed run; u undoes an injection."
         return "That was the last stop. Press a for the lesson's claim and something to try."
 
-    # Breakpoints
-
-    @property
-    def break_lines(self) -> set[int]:
-        return {point.line for point in self.breakpoints if point.line}
-
-    def parse_breakpoints(self, text: str) -> tuple[Breakpoint, ...]:
-        terms = filter(None, map(str.strip, text.split(",")))
-        return tuple(self.run.parse_breakpoint(term) for term in terms)
-
-    def add_breakpoints(self, points: Sequence[Breakpoint]) -> None:
-        self.breakpoints = tuple(dict.fromkeys([*self.breakpoints, *points]))
-        self.say("Breakpoint set. C continues to it, R runs backwards to it, and play stops at it.")
-
-    def clear_breakpoints(self, points: Sequence[Breakpoint]) -> None:
-        for point in points:
-            if point not in self.breakpoints:
-                raise BadValue(f"no breakpoint {quote(point.text)} is set")
-        self.breakpoints = tuple(point for point in self.breakpoints if point not in points)
-        self.say(f"Cleared {count(len(points), 'breakpoint')}.")
-
-    # Injection and files
-
-    def inject(
-        self,
-        statements: str = "",
-        p: int | None = None,
-        copies: int = 0,
-        changes: Mapping[str, object] | None = None,
-        until: str = "",
-    ) -> None:
-        """While paused, go on to the injected goroutine's event of the kind `until`."""
-        simulation = self.changeable().simulation
-        step, dropped = simulation.position, simulation.horizon - simulation.position
-        simulation.inject(statements, p, changes, copies)
-        self.changeable().forget_after(step)
-        event = next(event for event in reversed(self.frame.events) if event.kind == "inject")
-        news = f"This is a new future; the old one's {count(dropped, 'step')} went. " * bool(
-            dropped
-        )
-        self.say(f"Injected: {event.text}. {news}u undoes it.")
-        if self.motion_name != PLAYING:
-            self.pause()
-            if until and event.goid and not copies:
-                own = self.run.parse_breakpoint(f"G{event.goid}")
-                self._begin("seeking", self._traveller.to_own_event(own, until))
-
-    def undo(self) -> None:
-        self.pause()
-        if self.changeable().simulation.undo():
-            self.changeable().forget_after(self.simulation.position)
-            self.say("Took back the last injection, and went to the step before it.")
-        elif self._replaced:
-            (self.run, self.guide), self._replaced = self._replaced, None
-            self.breakpoints, self.rival = (), None
-            self.say("Back in the run from before the file was read.")
-        else:
-            self.say("There is no injection to take back.")
-
-    def save(self, path: str, overwrite: bool) -> None:
-        path = path or f"{self.scenario.name}-session.toml"
-        injections = self.changeable().simulation.injections
-        if not overwrite and os.path.isfile(os.path.expanduser(path)):
-            raise BadValue(
-                f"{path} exists; `:save! {path}` replaces it, `:save NAME` makes another"
-            )
-        save(path, dumps(self.scenario, injections), overwrite)
-        self.say(f"Saved {path}, with {count(len(injections), 'injection')}.")
-
-    def open(self, path: str) -> None:
-        """A mistake in the file changes nothing."""
-        scenario = self._read(path)
-        run, guide = _run_of(scenario), Guide(scenario)
-        if scenario.path != self.scenario.path:
-            self.speed_ns, self.breakpoints = _opening_speed(scenario), ()
-        dropped = len(self.simulation.injections)
-        if dropped:
-            self._replaced = self.run, self.guide
-        self.run, self.guide, self.rival, self._motion = run, guide, None, None
-        self.breakpoints = tuple(self._still_valid(self.breakpoints))
-        loss = f" u brings back the old run, with its {count(dropped, 'injection')}."
-        self.say(f"Read {Path(scenario.path).name}.{loss * bool(dropped)}")
-
-    def _still_valid(self, points: Sequence[Breakpoint]) -> Iterator[Breakpoint]:
-        for point in points:
-            try:
-                yield from self.parse_breakpoints(point.text)
-            except ScenarioError:
-                continue  # its line has been edited away
-
 
 def _run_of(scenario: Scenario) -> AnyRun:
-    return TraceRun(scenario) if isinstance(scenario, Recorded) else Run(scenario)
+    if not isinstance(scenario, Recorded):
+        return Run(scenario)
+    from gmp_tui.tui.state.trace_run import TraceRun  # late, to keep the first frame quick
+
+    return TraceRun(scenario)
 
 
 def _opening_speed(scenario: Scenario) -> int:
     if isinstance(scenario, Recorded):
-        return scales.at_least(scales.SPEEDS, scenario.trace.elapsed_ns / _OPENING_S)
-    opening_ns = Simulation(scenario).step(_OPENING_STEPS).now_ns
+        opening_ns = scenario.trace.elapsed_ns
+    else:
+        opening_ns = Simulation(scenario).step(_OPENING_STEPS).now_ns
     return scales.at_least(scales.SPEEDS, opening_ns / _OPENING_S)

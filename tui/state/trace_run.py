@@ -7,7 +7,6 @@ import numpy as np
 from gmp_tui.model.details import Details, GoroutineRow, Kind, Page, Subject
 from gmp_tui.model.frame import Event, Frame, MView
 from gmp_tui.model.timeline import Series, Timeline, Window
-from gmp_tui.scenario.errors import ScenarioError, quote
 from gmp_tui.simulation.breakpoints import Breakpoint
 from gmp_tui.traces.recorded import Recorded
 from gmp_tui.traces.replay import breakpoints, inspection, lanes, observe
@@ -15,7 +14,7 @@ from gmp_tui.traces.replay.audit import TRACE_LABELS, Auditor
 from gmp_tui.traces.replay.replay import Replay
 from gmp_tui.traces.replay.words import event
 from gmp_tui.traces.trace import Numbers
-from gmp_tui.tui.state.run import Report, Run
+from gmp_tui.tui.state.run import Report
 
 _LOG_ROWS = 1 << 15  # how far back the log scrolls
 
@@ -61,9 +60,6 @@ class TraceRun:
     def log_rows(self, wanted: Sequence[Breakpoint]) -> Numbers:
         if not wanted:
             return np.arange(max(0, self._step - _LOG_ROWS), self._step)
-        for term in wanted:
-            if term.gauge:
-                raise ScenarioError(f"{quote(term.text)} is a condition, which only `break` takes")
         every = map(self.simulation.hits, wanted)
         past = [rows[: rows.searchsorted(self._step)][-_LOG_ROWS:] for rows in every]
         return np.unique(np.concatenate(past))[-_LOG_ROWS:]
@@ -80,15 +76,13 @@ class TraceRun:
     def parse_breakpoint(self, text: str) -> Breakpoint:
         return breakpoints.parse(text, self.index.trace)
 
-    def examine(self, goid: int, cancelled: Callable[[], bool]) -> bool:
+    def examine(self, goid: int, cancelled: Callable[[], bool]) -> Report:
         """The report is of the whole recording, whatever the step."""
-        if self.report and (self.report.step, self.report.goid) == (self._step, goid):
-            return False
         from gmp_tui.analysis.findings import findings  # late, to keep the first frame quick
 
-        audit = self._auditor.audit(goid)
-        self.report = Report(self._step, goid, audit, findings(self._auditor.evidence))
-        return True
-
-
-AnyRun = Run | TraceRun
+        if not self.report or self.report.goid != goid:
+            audit = self._auditor.audit(goid)
+            self.report = Report(
+                self.simulation.horizon, goid, audit, findings(self._auditor.evidence)
+            )
+        return self.report

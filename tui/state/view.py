@@ -51,6 +51,18 @@ class View:
     def selected_goid(self) -> int:
         return self.selection.id if self.selection and self.selection.kind is Kind.G else 0
 
+    def show(self, page: str) -> None:
+        self.page, self.focus = page, "" if page == OVERVIEW else page
+        self.trail.clear()
+
+    def forget_run(self) -> None:
+        """Drop all that refers to the run, as another takes its place."""
+        self.show(OVERVIEW if self.page == "inspector" else self.page)
+        self.scrolls.clear()
+        self.selection = self.following = self.node = self.log_end = None
+        self.column_ns = self.centre_ns = None
+        self.log_filter = ()
+
     def window(self, columns: int, now_ns: int, natural_ns: float) -> Window:
         """The time in view. Unless the user has zoomed, a column is about `natural_ns`."""
         column_ns = self.column_ns or scales.at_least(scales.COLUMNS, natural_ns)

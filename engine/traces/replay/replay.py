@@ -1,6 +1,6 @@
 """Replay: a place in a trace, which moves as a Simulation does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from typing import Self
 
@@ -62,14 +62,14 @@ class Replay:
         return self
 
     def search(
-        self,
-        breakpoints: Sequence[Breakpoint],
-        backwards: bool = False,
-        cancelled: Callable[[], bool] = bool,
+        self, breakpoints: Sequence[Breakpoint], cancelled: Callable[[], bool] = bool
     ) -> Breakpoint | None:
-        if not backwards:
-            self._go_forwards(breakpoints, self.horizon)
-            return self.hit
+        self._go_forwards(breakpoints, self.horizon)
+        return self.hit
+
+    def searching_back(
+        self, breakpoints: Sequence[Breakpoint], cancelled: Callable[[], bool]
+    ) -> Iterator[None]:
         self.hit, goal = None, 0
         for point in breakpoints:
             rows = self.hits(point)
@@ -77,7 +77,7 @@ class Replay:
             if len(earlier) and earlier[-1] >= goal:
                 self.hit, goal = point, int(earlier[-1]) + 1
         self.seek(goal)
-        return self.hit
+        return iter(())
 
     def _go_forwards(self, breakpoints: Sequence[Breakpoint], goal: int) -> None:
         self.hit = None

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from gmp_tui.model.details import Kind
 from gmp_tui.model.frame import Frame
-from gmp_tui.tui.compose import lists, over_time, present
-from gmp_tui.tui.compose.slot import Slot
 from gmp_tui.tui.draw import runtime
 from gmp_tui.tui.draw.boxes import Content
 from gmp_tui.tui.draw.text import Size
+from gmp_tui.tui.panels import lists, over_time, present
+from gmp_tui.tui.panels.slot import Slot
+from gmp_tui.tui.state.run import AnyRun
 from gmp_tui.tui.state.session import Session
-from gmp_tui.tui.state.trace_run import AnyRun
 
 
 @dataclass(frozen=True)

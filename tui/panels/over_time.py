@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from gmp_tui.model.details import Kind
 from gmp_tui.scenario.units import format_duration
-from gmp_tui.tui.compose.layout import is_roomy
-from gmp_tui.tui.compose.slot import Slot
 from gmp_tui.tui.draw import charts, figures
 from gmp_tui.tui.draw import timeline as draw_timeline
 from gmp_tui.tui.draw.boxes import Content, page_extent
 from gmp_tui.tui.draw.text import Role, Size, Span, dim, line
+from gmp_tui.tui.panels.layout import is_roomy
+from gmp_tui.tui.panels.slot import Slot
 
 _COLUMNS_A_SECOND = 5  # how fast a timeline scrolls during play, unless the user has zoomed
 _TITLE_ROOM = 24

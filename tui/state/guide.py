@@ -27,9 +27,12 @@ class Guide:
         self.total = sum(bool(text) for text, _ in self._ahead)
         self.found: list[Narration] = []
 
+    def has_seen(self, step: int) -> bool:
+        return not self._scout or self._scout.position >= step
+
     def look_up_to(self, step: int, cancelled: Callable[[], bool]) -> None:
-        while (scout := self._scout) and scout.position < step and not cancelled():
-            self._search(scout, step, cancelled)
+        while self._scout and not (self.has_seen(step) or cancelled()):
+            self._search(self._scout, step, cancelled)
 
     def look_past(self, step: int, cancelled: Callable[[], bool]) -> bool:
         """Look for the first stop after a step. True once it is found, or known not to exist."""

@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 
-from textual.keys import format_key
-
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.scenario.errors import BadValue, quote, suggest
 from gmp_tui.tui.control.actions import ACTIONS, Action
 
 _BY_WORD = {alias: action for action in ACTIONS.values() for alias in action.aliases} | ACTIONS
-_KEY_LABELS = {"escape": "esc", "enter": "enter", "pagedown": "pgdn", "pageup": "pgup"}
 
 
 @dataclass(frozen=True)
@@ -37,11 +34,6 @@ def parse(command: str) -> tuple[Action, str]:
     return action, argument
 
 
-def key_label(action: Action) -> str:
-    """Its first key, as a keyboard has it; empty if it has none."""
-    return "".join(_KEY_LABELS.get(key) or format_key(key) for key in action.keys[:1])
-
-
 def complete(typed: str, scenario: Scenario) -> list[Completion]:
     """Commands that fit what is typed; after a command's word, what its argument may be."""
     word, space, argument = typed.lstrip().partition(" ")
@@ -54,7 +46,7 @@ def complete(typed: str, scenario: Scenario) -> list[Completion]:
         w for w in (action.words(scenario) if action.words else ()) if last.lower() in w.lower()
     ]
     known.sort(key=lambda found: not found.lower().startswith(last.lower()))
-    usage = Completion(typed, action.usage, action.about, key_label(action))
+    usage = Completion(typed, action.usage, action.about, action.key_label)
     return [Completion(stem + w, w, is_whole=not w.endswith("=")) for w in known] or [usage]
 
 
@@ -72,7 +64,7 @@ def _commands(typed: str) -> list[Completion]:
             action.word + " " * bool(action.argument),
             action.usage,
             action.about,
-            key_label(action),
+            action.key_label,
             not action.needs_argument,
         )
         for action in sorted(fitting, key=rank)

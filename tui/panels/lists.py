@@ -2,10 +2,10 @@
 
 from gmp_tui.analysis.rules.base import count
 from gmp_tui.model.details import Source
-from gmp_tui.tui.compose.slot import Slot
 from gmp_tui.tui.draw import details, events
 from gmp_tui.tui.draw.boxes import Content, page_extent
 from gmp_tui.tui.draw.text import Span, dim
+from gmp_tui.tui.panels.slot import Slot
 
 
 def goroutines(slot: Slot) -> Content:

@@ -8,11 +8,11 @@ from gmp_tui.model.details import Kind, Page
 from gmp_tui.model.timeline import ACTIVITY_MARKS
 from gmp_tui.scenario.units import format_duration, format_size
 from gmp_tui.traces.replay.inspection import NOT_RECORDED, stack_of
-from gmp_tui.tui.compose import over_time
-from gmp_tui.tui.compose.slot import Slot
 from gmp_tui.tui.draw import words
 from gmp_tui.tui.draw.boxes import Content, extent, page_extent
 from gmp_tui.tui.draw.text import Line, Role, Span, columns, dim, line, listing
+from gmp_tui.tui.panels import over_time
+from gmp_tui.tui.panels.slot import Slot
 from gmp_tui.tui.state.trace_run import TraceRun
 
 Filler = Callable[[Slot], Content]

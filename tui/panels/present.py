@@ -6,13 +6,13 @@ from typing import NamedTuple
 from gmp_tui.analysis.explain import RULES
 from gmp_tui.analysis.rules.base import count
 from gmp_tui.model.details import Page
-from gmp_tui.tui.compose.layout import is_roomy
-from gmp_tui.tui.compose.slot import Slot
 from gmp_tui.tui.draw import diagram, events, machine
 from gmp_tui.tui.draw import lesson as draw_lesson
 from gmp_tui.tui.draw.boxes import Content
 from gmp_tui.tui.draw.seats import seats
 from gmp_tui.tui.draw.text import Line, Role, Size, Span, dim, fit, labelled, paragraph
+from gmp_tui.tui.panels.layout import is_roomy
+from gmp_tui.tui.panels.slot import Slot
 
 _BEGIN = "main is about to run. Space plays, and → takes one step."
 _TRANSITIONS = {about.transition for about in RULES.values() if about.transition}
@@ -73,7 +73,7 @@ def _telling(slot: Slot) -> _Telling:
         Span(" a: more", Role.ACCENT, "lesson"),
         Span(" w: more", Role.ACCENT, "why"),
     )
-    for stop in slot.session.stops():
+    for stop in slot.session.stops:
         if stop.step == frame.step:
             hint = Span("n next stop", Role.ACCENT, "match")
             if stop.number == guide.total:
@@ -126,7 +126,7 @@ def reason(slot: Slot) -> Content:
 
 def lesson(slot: Slot) -> Content:
     session, scenario = slot.session, slot.session.scenario
-    steps = {stop.number: stop.step for stop in session.known_stops}
+    steps = {stop.number: stop.step for stop in session.stops}
     lines = draw_lesson.lesson(scenario, steps, slot.frame.step, slot.size.width)
     return slot.scrolled(scenario.title or scenario.name, lines, "This scenario has no lesson.")
 

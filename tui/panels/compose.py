@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gmp_tui.model.details import Kind, Subject
-from gmp_tui.tui.compose import layout, recorded
-from gmp_tui.tui.compose.panels import LOGS, PANELS
-from gmp_tui.tui.compose.picture import MARGIN, Picture, Region
-from gmp_tui.tui.compose.slot import Slot
 from gmp_tui.tui.draw import bars, runtime
 from gmp_tui.tui.draw.boxes import FOCUSED, JOINED, ROUND, Content, box
 from gmp_tui.tui.draw.text import Line, Role, Size, Span, beside, block, dim, fit, line, paragraph
+from gmp_tui.tui.panels import layout
+from gmp_tui.tui.panels.catalogue import LOGS, PANELS
+from gmp_tui.tui.panels.picture import MARGIN, Picture, Region
+from gmp_tui.tui.panels.slot import Slot
 from gmp_tui.tui.state.session import Session
-from gmp_tui.tui.state.trace_run import TraceRun
 from gmp_tui.tui.state.view import COMPARISON, OVERVIEW, TABS, View
 
 _MOST_CONDITION_LINES = 2
@@ -25,7 +24,7 @@ def compose(session: Session, view: View, footer: Line) -> Picture:
         return Picture(block(paragraph(needed, width), view.size))
 
     if view.page == COMPARISON and not session.rival:
-        view.page, view.focus = OVERVIEW, ""
+        view.show(OVERVIEW)
     lines = [fit(row, width) for row in _top(session, view)]
     rows = _rows(session, view, Size(width, height - len(lines) - 1))
     regions = {}
@@ -83,8 +82,12 @@ def _panel(
     outer = Size(size.width, size.height + open_below)
     panel = PANELS[name]
     inner = Size(outer.width - 2 * MARGIN, outer.height - 2)
-    own = recorded.FILLERS.get(name) if isinstance(session.run, TraceRun) else None
-    content = (own or panel.content)(Slot(session, panel.run(session), view, name, inner))
+    fill = panel.content
+    if session.is_recording:
+        from gmp_tui.tui.panels.recorded import FILLERS  # late, to keep the first frame quick
+
+        fill = FILLERS.get(name, fill)
+    content = fill(Slot(session, panel.run(session), view, name, inner))
     view.scrolls[name] = content.scroll
     if content.framed:
         return block(content.lines, size), content

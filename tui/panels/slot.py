@@ -7,8 +7,8 @@ from gmp_tui.model.timeline import Window
 from gmp_tui.tui.draw import timeline as draw_timeline
 from gmp_tui.tui.draw.boxes import Content, scrolled
 from gmp_tui.tui.draw.text import Line, Role, Size, paragraph
+from gmp_tui.tui.state.run import AnyRun
 from gmp_tui.tui.state.session import Session
-from gmp_tui.tui.state.trace_run import AnyRun
 from gmp_tui.tui.state.view import View
 
 

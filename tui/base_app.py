@@ -1,0 +1,70 @@
+"""What the apps have in common: colours, ASCII mode, and starting and leaving a terminal."""
+
+import asyncio
+import codecs
+import signal
+from collections.abc import Sequence
+from functools import partial
+from typing import ClassVar
+
+from rich.segment import Segment
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.color import Color
+from textual.drivers import linux_driver
+from textual.filter import LineFilter
+
+from gmp_tui.scenario.errors import ScenarioError
+from gmp_tui.tui.draw.plain_ascii import to_ascii
+from gmp_tui.tui.theme import THEMES
+
+
+class _AsciiFilter(LineFilter):
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [
+            segment if segment.text.isascii() else Segment(to_ascii(segment.text), segment.style)
+            for segment in segments
+        ]
+
+
+class BaseApp(App[ScenarioError]):
+    """Its result is a mistake that kept it from starting."""
+
+    TITLE = "gmp-tui"
+    ENABLE_COMMAND_PALETTE = False  # ours is the command line
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "interrupt", priority=True)]
+
+    def __init__(self, theme: str, ascii_only: bool) -> None:
+        super().__init__()
+        self.ascii_only = ascii_only
+        self.was_interrupted = False
+        for palette in THEMES.values():
+            self.register_theme(palette.theme)
+        self.theme = theme
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        filters = super().get_line_filters()
+        return [*filters, _AsciiFilter()] if self.ascii_only else filters
+
+    def action_interrupt(self) -> None:
+        self.was_interrupted = True
+        self.exit()
+
+    def run_in_terminal(self, mouse: bool) -> int:
+        """Return the exit status."""
+        # Textual would crash on a key that is not UTF-8, as from a terminal set to Latin-1.
+        linux_driver.getincrementaldecoder = lambda name: partial(  # type: ignore
+            codecs.getincrementaldecoder(name), "replace"
+        )
+
+        async def run() -> ScenarioError | None:
+            # Ctrl+C is a signal until Textual has the terminal. Either must restore it.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(
+                    number, self.call_later, self.action_interrupt
+                )
+            return await self.run_async(mouse=mouse)
+
+        if refusal := asyncio.run(run()):
+            raise refusal
+        return self.return_code or 0

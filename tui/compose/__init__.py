@@ -1,1 +1,0 @@
-"""Turns a session and a view into a whole screen."""

@@ -1,0 +1,38 @@
+"""The keys that the footer offers."""
+
+from gmp_tui.model.details import Kind
+from gmp_tui.tui.control.actions import ACTIONS
+from gmp_tui.tui.control.desk import Desk
+from gmp_tui.tui.draw import bars
+from gmp_tui.tui.draw.text import Line
+from gmp_tui.tui.state.view import OVERVIEW
+
+
+def _hint(label: str, *words: str) -> bars.Hint:
+    words = words or (label,)
+    return bars.Hint("".join(ACTIONS[word].key_label for word in words), label, words[-1])
+
+
+def footer(desk: Desk) -> Line:
+    """The most useful come first, as the last give way on a narrow screen."""
+    view, page, can_inject = desk.view, desk.view.page, not desk.session.is_recording
+    hints = [_hint("play"), _hint("step", "back", "step"), _hint("commands")]
+    if page != OVERVIEW:
+        hints.append(_hint("back", "escape"))
+    if view.selection:
+        hints += _hint("inspect"), _hint("its events", "previous", "next")
+        if view.selection.kind is Kind.G:
+            hints.append(_hint("follow"))
+    if page in ("timeline", "heat", "charts"):
+        hints += _hint("zoom", "zoom-out", "zoom-in"), _hint("pan", "pan-left", "pan-right")
+    if page == "spent":
+        hints.append(_hint("slowest"))
+    if page == "timeline":
+        hints.append(_hint("lanes"))
+    if page == OVERVIEW and can_inject:
+        hints += _hint("go"), _hint("syscall"), _hint("GC", "stw")
+    hints += _hint("views", "view-next"), _hint("speed", "slower", "faster")
+    if can_inject:
+        hints += _hint("inject", "form"), _hint("undo")
+    hints += _hint("filter", "find"), _hint("break"), _hint("continue")
+    return bars.footer(hints, [_hint("help"), _hint("quit")], view.size.width)

@@ -1,0 +1,1 @@
+"""What fills each panel, and how the panels make up a screen."""
