@@ -1,6 +1,5 @@
 """Replays a run with time accounting on, so that ordinary runs pay nothing for it."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -10,6 +9,8 @@ from gmp_tui.model.audit import Audit, Part, Sample, SpanAudit, Split
 from gmp_tui.model.opcodes import Func
 from gmp_tui.model.scenario import Injection, Scenario
 from gmp_tui.simulation.runner import STEPS_PER_DRAIN, Runner
+
+_PARTS = tuple(Part)
 
 
 def audit(
@@ -44,17 +45,17 @@ def audit(
     )
 
 
-def _counter(parts: Parts) -> Counter[Part]:
-    return Counter({part: parts.ns[part] for part in Part})
+def _times(parts: Parts) -> list[int]:
+    return [parts.ns[part] for part in _PARTS]
 
 
-def _split(count: int, parts: Iterable[Counter[Part]]) -> Split:
-    total = sum(parts, Counter[Part]())
-    return Split(count, {part: total[part] for part in Part})
+def _split(count: int, times: Iterable[list[int]]) -> Split:
+    totals = map(sum, zip([0] * len(_PARTS), *times, strict=True))
+    return Split(count, dict(zip(_PARTS, totals, strict=True)))
 
 
 def _sample(ledger: Ledger) -> Sample:
-    split = _split(1, [_counter(ledger.parts)])
+    split = _split(1, [_times(ledger.parts)])
     if ledger.wait == Part.RUNNING:
         return Sample(ledger.goid, ledger.start, split, None, ledger.start, 0)
     wait = Part(ledger.wait)
@@ -63,13 +64,13 @@ def _sample(ledger: Ledger) -> Sample:
 
 def _of_functions(w: World, numbers: list[int] | range) -> Split:
     count = sum(w.functions[number].started for number in numbers)
-    return _split(count, (_counter(w.function_parts[number]) for number in numbers))
+    return _split(count, (_times(w.function_parts[number]) for number in numbers))
 
 
 def _of_span(w: World, number: int) -> SpanAudit:
     span = w.spans[number]
     buckets = [
-        (samples, _counter(w.bucket_parts[number * SPAN_BUCKETS + bucket]))
+        (samples, _times(w.bucket_parts[number * SPAN_BUCKETS + bucket]))
         for bucket in reversed(range(SPAN_BUCKETS))
         if (samples := span.buckets[bucket])
     ]
@@ -77,7 +78,7 @@ def _of_span(w: World, number: int) -> SpanAudit:
     tail = []
     for samples, parts in buckets:
         if taken := min(samples, missing):
-            tail.append(Counter({part: ns * taken // samples for part, ns in parts.items()}))
+            tail.append([ns * taken // samples for ns in parts])
             missing -= taken
     every = _split(span.count, (parts for _, parts in buckets))
     return SpanAudit(every, _split(wanted, tail), _sample(w.slowest[number]))

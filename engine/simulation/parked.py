@@ -1,6 +1,7 @@
 """Who is parked where, on whom, and whether anything can still wake them."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,7 +14,7 @@ from gmp_tui.model.codes import Ending, GStatus, Wait
 from gmp_tui.model.opcodes import RUNTIME_CODE, Func, Op
 from gmp_tui.model.program import Program
 from gmp_tui.scenario.compile import extended, function_number
-from gmp_tui.simulation.listings import Indexes, column, find_goroutine
+from gmp_tui.simulation.listings import Indexes, column
 from gmp_tui.simulation.simulation import Simulation
 
 NAMED = 3  # goroutines of a group
@@ -48,7 +49,8 @@ def parked(simulation: Simulation) -> list[Parked]:
     _find_who_can_run(w, whole, groups, [*sources, *whole.entries[len(program.entries) :]])
     wanted = (*_LOCK_WAITS, *_CHANNEL_WAITS, *_TIMED_WAITS, Wait.JOIN)
     shown = (group for group in groups if group.reason in wanted and group.first.func > Func.ACCEPT)
-    return sorted((_described(w, whole, g, groups) for g in shown), key=lambda each: each.goids[0])
+    describe = _Describer(w, whole, groups).describe
+    return sorted(map(describe, shown), key=lambda each: each.goids[0])
 
 
 def _groups(w: World) -> list[_Group]:
@@ -89,8 +91,8 @@ def _cases(w: World, gp: G) -> Iterator[Sudog]:
 
 
 def _lock_of(w: World, gp: G) -> int:
-    """A mutex is tried again on waking, so the counter is still on the statement."""
-    return w.code[gp.pc if gp.wait_reason == Wait.MUTEX else gp.pc - 1].subject
+    """A lock is tried again on waking, except by a writer that only waits for readers to leave."""
+    return w.code[gp.pc - 1 if gp.wait_reason == Wait.RW_WRITE else gp.pc].subject
 
 
 def _group(w: World, rows: Indexes, reason: Wait, pc: int) -> _Group:
@@ -114,109 +116,116 @@ def _group(w: World, rows: Indexes, reason: Wait, pc: int) -> _Group:
 
 def _find_who_can_run(w: World, program: Program, groups: list[_Group], sources: list[int]) -> None:
     """Follow every path from whoever can run, and wake whom it might. It errs towards hope."""
-    deeds: set[Deed] = set()
-    while True:
-        known = len(deeds), sum(group.can_run for group in groups)
-        starts = (pc for group in groups if group.can_run for pc in group.resumes)
-        deeds = _deeds(w, program, [*sources, *starts], deeds)
-        for group in groups:
-            joins = group.reason == Wait.JOIN and any(groups[n].can_run for n in group.children)
-            group.can_run |= joins or not deeds.isdisjoint(group.needs)
-        if known == (len(deeds), sum(group.can_run for group in groups)):
-            return
+    woken_by: defaultdict[Deed | int, list[int]] = defaultdict(list)  # a deed, or a child's group
+    for number, group in enumerate(groups):
+        for cause in group.children if group.reason == Wait.JOIN else group.needs:
+            woken_by[cause].append(number)
+    # A held lock is a wall until it can be freed. These are the addresses behind each.
+    held = (lock for lock in range(w.locks.used) if w.locks[lock].locked)
+    walled: dict[Deed, list[int]] = {(Op.UNLOCK, lock): [] for lock in held}
+    woken = [number for number, group in enumerate(groups) if group.can_run]
+    todo, seen = list(sources), set()
+    while woken or todo:
+        if woken:
+            number = woken.pop()
+            groups[number].can_run = True
+            todo += groups[number].resumes
+            woken += woken_by.pop(number, ())
+        elif (pc := todo.pop()) not in seen and len(RUNTIME_CODE) <= pc < len(program.code):
+            seen.add(pc)
+            op = program.code[pc]
+            woken += woken_by.pop((op.code, op.subject), ())
+            todo += walled.pop((op.code, op.subject), ())
+            takes = op.code in (Op.LOCK, Op.RLOCK)
+            behind = walled.get((Op.UNLOCK, op.subject), todo) if takes else todo
+            behind += _onward(program, pc)
 
 
-def _deeds(w: World, program: Program, starts: Iterable[int], known: set[Deed]) -> set[Deed]:
-    """What the code from these addresses can do. A held lock is a wall until it can be freed."""
-    deeds, seen, todo = set(known), set(), list(starts)
-    while todo:
-        if (pc := todo.pop()) in seen or not len(RUNTIME_CODE) <= pc < len(program.code):
-            continue
-        seen.add(pc)
-        op = program.code[pc]
-        deeds.add((op.code, op.subject))
-        takes = op.code in (Op.LOCK, Op.RLOCK) and op.subject < w.locks.used
-        if takes and w.locks[op.subject].locked and (Op.UNLOCK, op.subject) not in known:
-            continue
-        todo.append(op.target)
-        if op.code not in (Op.JUMP, Op.RETURN):
-            todo.append(pc + 1)
-        if op.code in (Op.RECV, Op.GO):
-            todo.append(op.first if op.code == Op.RECV else program.entries[op.subject])
-    return deeds
+def _onward(program: Program, pc: int) -> Iterator[int]:
+    op = program.code[pc]
+    yield op.target
+    if op.code not in (Op.JUMP, Op.RETURN):
+        yield pc + 1
+    if op.code in (Op.RECV, Op.GO):
+        yield op.first if op.code == Op.RECV else program.entries[op.subject]
 
 
-def _site(program: Program, gp: G) -> Site:
-    return Site(program.functions[gp.func], gp.line)
+class _Describer:
+    def __init__(self, w: World, program: Program, groups: list[_Group]) -> None:
+        self._w, self._program, self._groups = w, program, groups
+        self._lines: defaultdict[Deed, set[int]] = defaultdict(set)
+        for op in program.code:
+            self._lines[op.code, op.subject].add(op.line)
+        holds = np.isin(column(w.gs, "goid"), [w.locks[n].holder for n in range(w.locks.used)])
+        rows = np.flatnonzero(holds & (column(w.gs, "status") != GStatus.DEAD)).tolist()
+        self._holders = {w.gs[row].goid: w.gs[row] for row in rows if row}
+        self._in_cycle: dict[int, bool] = {}  # by lock
 
+    def _site(self, gp: G) -> Site:
+        return Site(self._program.functions[gp.func], gp.line)
 
-def _described(w: World, program: Program, group: _Group, groups: list[_Group]) -> Parked:
-    gp, reason = group.first, group.reason
-    wakers = [op for op in program.code if (op.code, op.subject) in group.needs]
-    part, whom, full = Part.NETWORK_OR_SLEEP, "", ""
-    if reason in _LOCK_WAITS:
-        part, waits_for = Part.LOCK, f"lock `{program.locks[_lock_of(w, gp)]}`"
-        whom = _holder(w, program, gp)
-    elif reason == Wait.JOIN:
-        part, waits_for = (
-            Part.CHILDREN,
-            "its children" if len(group.rows) == 1 else "their children",
+    def describe(self, group: _Group) -> Parked:
+        w, program, gp, reason = self._w, self._program, group.first, group.reason
+        lines = sorted({line for need in group.needs for line in self._lines[need]})
+        part, whom, full, in_cycle = Part.NETWORK_OR_SLEEP, "", "", False
+        if reason in _LOCK_WAITS:
+            lock = _lock_of(w, gp)
+            part, waits_for, whom = Part.LOCK, f"lock `{program.locks[lock]}`", self._holder(gp)
+            in_cycle = not group.can_run and self._leads_round(lock)
+        elif reason == Wait.JOIN:
+            part = Part.CHILDREN
+            waits_for = "its children" if len(group.rows) == 1 else "their children"
+            children = (self._groups[number].first for number in sorted(group.children)[:NAMED])
+            whom = ", ".join(f"G{child.goid} in {self._site(child)}" for child in children)
+        elif reason in _CHANNEL_WAITS:
+            cases = [(case.sending, program.channels[case.chan]) for case in _cases(w, gp)][::-1]
+            sides = (f"a {'receiver' if sends else 'sender'} on chan `{c}`" for sends, c in cases)
+            part, waits_for = Part.CHANNEL, ", or ".join(sides) or "nothing, in an empty select"
+            full = next((name for sends, name in cases if sends), "")
+            if lines and not group.can_run:
+                whom = f"nothing can still reach line {', '.join(map(str, lines[:NAMED]))}"
+            elif cases and not group.can_run:
+                whom = "no statement of the program does that"
+        else:
+            waits_for = _TIMED_WAITS[reason]
+        return Parked(
+            self._site(gp),
+            len(group.rows),
+            [w.gs[row].goid for row in group.rows[:NAMED].tolist()],
+            gp.since,
+            waits_for,
+            part,
+            whom,
+            forever=not group.can_run,
+            unanswerable=not (group.can_run or lines or reason == Wait.JOIN),
+            in_cycle=in_cycle,
+            full_channel=full,
         )
-        children = (groups[number].first for number in sorted(group.children)[:NAMED])
-        whom = ", ".join(f"G{child.goid} in {_site(program, child)}" for child in children)
-    elif reason in _CHANNEL_WAITS:
-        cases = [(case.sending, program.channels[case.chan]) for case in _cases(w, gp)][::-1]
-        sides = (f"a {'receiver' if sends else 'sender'} on chan `{name}`" for sends, name in cases)
-        part, waits_for = Part.CHANNEL, ", or ".join(sides) or "nothing, in an empty select"
-        full = next((name for sends, name in cases if sends), "")
-        if cases and not group.can_run:
-            lines = ", ".join(map(str, sorted({op.line for op in wakers})[:NAMED]))
-            whom = (
-                f"nothing can still reach line {lines}"
-                if wakers
-                else "no statement of the program does that"
-            )
-    else:
-        waits_for = _TIMED_WAITS[reason]
-    return Parked(
-        _site(program, gp),
-        len(group.rows),
-        [w.gs[row].goid for row in group.rows[:NAMED].tolist()],
-        gp.since,
-        waits_for,
-        part,
-        whom,
-        forever=not group.can_run,
-        unanswerable=not (group.can_run or wakers or reason == Wait.JOIN),
-        in_cycle=not group.can_run and _holds_up_itself(w, gp),
-        full_channel=full,
-    )
 
+    def _holder(self, gp: G) -> str:
+        lock = self._w.locks[_lock_of(self._w, gp)]
+        if gp.wait_reason == Wait.RW_WRITE:
+            return f"it is held for reading by {lock.readers:,}"
+        if not lock.locked:
+            return ""
+        if not (holder := self._holders.get(lock.holder)):
+            return f"G{lock.holder} returned without unlocking it"
+        if holder.id == gp.id:
+            return "it holds that itself"
+        verb = "is next to write" if lock.writer else "holds it"
+        return f"G{holder.goid} in {self._site(holder)} {verb}"
 
-def _holder(w: World, program: Program, gp: G) -> str:
-    lock = w.locks[_lock_of(w, gp)]
-    if gp.wait_reason == Wait.RW_WRITE:
-        return f"it is held for reading by {lock.readers:,}"
-    if not lock.locked:
-        return ""
-    if not (holder := find_goroutine(w, lock.holder)):
-        return f"G{lock.holder} returned without unlocking it"
-    if holder.id == gp.id:
-        return "it holds that itself"
-    verb = "is next to write" if lock.writer else "holds it"
-    return f"G{holder.goid} in {_site(program, holder)} {verb}"
-
-
-def _holds_up_itself(w: World, gp: G) -> bool:
-    """Whether the chain of lock holders from this G comes round, or ends at stuck readers."""
-    seen = set()
-    link: G | None = gp
-    while link and link.status == GStatus.WAITING and link.wait_reason in _LOCK_WAITS:
-        lock = w.locks[_lock_of(w, link)]
-        if link.id in seen or (lock.writer and lock.blocked_readers.size):
-            return True
-        if lock.writer:
-            break
-        seen.add(link.id)
-        link = find_goroutine(w, lock.holder)
-    return False
+    def _leads_round(self, number: int) -> bool:
+        """Whether the chain of holders from this lock comes round, or ends at stuck readers."""
+        chain = []
+        while number not in self._in_cycle:
+            chain.append(number)
+            lock = self._w.locks[number]
+            gp = None if lock.writer else self._holders.get(lock.holder)
+            if gp and gp.status == GStatus.WAITING and gp.wait_reason in _LOCK_WAITS:
+                self._in_cycle[number] = True  # if the chain comes back to it
+                number = _lock_of(self._w, gp)
+            else:
+                self._in_cycle[number] = bool(lock.writer and lock.blocked_readers.size)
+        self._in_cycle.update(dict.fromkeys(chain, self._in_cycle[number]))
+        return self._in_cycle[number]

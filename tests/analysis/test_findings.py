@@ -206,6 +206,10 @@ SICK = {
         lambda: start("rlock m; go w; sleep 1ms; rlock m", w="lock m"),
         ("deadlock", "is next to write", None),
     ),
+    "reader behind a writer": (
+        lambda: start("lock m; go r; join", r="lock other; unlock other; rlock m"),
+        ("deadlock", "waits for lock `m`: G1 in `main` (line 2) holds it", None),
+    ),
     "nobody receives": (
         lambda: crowd(3, "send c", "chan.c = 1"),
         ("deadlock", "`main` (line 2) waits for its children", "alive"),
