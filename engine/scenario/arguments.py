@@ -10,6 +10,7 @@ from gmp_tui.scenario.params import REFERENCE, Params
 from gmp_tui.scenario.units import parse_count, parse_number
 
 MAX_COUNT = 10**18
+MAX_PRINTED = 4096  # characters
 
 _NAME = re.compile(r"\w[\w.-]{0,199}")
 _DRAW = re.compile(r"([A-Za-z]+)\s*\((.*)\)")
@@ -90,6 +91,8 @@ def printed(text: str, params: Params) -> tuple[str | Ref, ...]:
             pieces.append(params.resolve(piece))
         else:
             pieces.append(piece[0])
+    if sum(len(piece) for piece in pieces if isinstance(piece, str)) > MAX_PRINTED:
+        raise BadValue(f"one `print` takes up to {MAX_PRINTED:,} characters; split the text")
     parts: list[str | Ref] = []
     for kind, run in groupby(filter(None, pieces), type):
         alike = list(run)

@@ -95,7 +95,7 @@ def read_text(path: Path) -> str:
         raise ScenarioError(f"{path}: cannot read it: {error.strerror}") from None
 
 
-def parse(text: str, origin: str) -> tuple[dict[str, object], dict[KeyPath, Place]]:
+def parse(text: str, origin: str) -> tuple[dict[str, object], Mapping[KeyPath, Place]]:
     if len(text) > MAX_FILE_SIZE:
         raise Place(origin).error(f"the file is over the limit of {format_size(MAX_FILE_SIZE)}")
     try:

@@ -33,6 +33,9 @@ __all__ = ["bundled", "bundled_names", "injection", "load", "loads", "parse_over
 MAX_SEED = (1 << 63) - 1
 MAX_CAPACITY = 1_000_000_000
 MAX_LOADS = 64
+# The kernel numbers functions in 15 bits, and each [[at]] adds one.
+MAX_FUNCTIONS = 20_000
+MAX_INJECTIONS = 10_000
 
 _KEYS = (*TOP_LEVEL, *SECTIONS, "params", "chan", "load", "at", "func", "lesson")
 _AT_COUNTS = {
@@ -72,8 +75,8 @@ def loads(
     for origin, name, value in edits:
         with Node.loose(value, origin).blamed():
             edited = apply_override(document, name, value)
-        places = {key: place for key, place in places.items() if key[: len(edited)] != edited}
-        places[edited] = Place(origin)
+        kept = {key: place for key, place in places.items() if key[: len(edited)] != edited}
+        places = kept | {edited: Place(origin)}
     scenario = _read(Node(document, places), path)
     name = Path(path).stem or scenario.name
     return replace(scenario, name=name, path=path, source=text, overrides=dict(overrides or {}))
@@ -151,9 +154,15 @@ def _read(root: Node, path: str) -> Scenario:
         if misspelt := [name for name in sources if name.lower() == "main"]:
             advice = f"rename {quote(misspelt[0])}"
         raise part("func", {}).error(f"no function `main`; {advice}")
+    load_tables, at_tables = part("load", []).tables(), part("at", []).tables()
+    for nodes, most, what in (
+        ([*sources.values()], MAX_FUNCTIONS, "functions"),
+        (load_tables, MAX_LOADS, "[[load]] tables"),
+        (at_tables, MAX_INJECTIONS, "[[at]] tables"),
+    ):
+        if len(nodes) > most:
+            raise nodes[most].error(f"the limit is {most:,} {what}")
     scope = Scope(sources, channels, params)
-    if len(load_tables := part("load", []).tables()) > MAX_LOADS:
-        raise load_tables[MAX_LOADS].error(f"the limit is {MAX_LOADS} [[load]] tables")
     scenario = Scenario(
         functions={name: _function(name, node, scope) for name, node in sources.items()},
         title=_text(part("title", "")),
@@ -166,9 +175,9 @@ def _read(root: Node, path: str) -> Scenario:
         lesson=read_lesson(part("lesson", {})),
         **sections,
     )
-    tables = part("at", []).tables()
-    scenario = replace(scenario, injections=tuple(_injection(t, scenario, scope) for t in tables))
-    _check_targets(scenario, tables)
+    injections = tuple(_injection(table, scenario, scope) for table in at_tables)
+    scenario = replace(scenario, injections=injections)
+    _check_targets(scenario, at_tables)
     return scenario
 
 

@@ -60,7 +60,7 @@ def apply_override(document: MutableMapping[str, Any], name: str, value: object)
         if is_new and isinstance(holder, list):
             holder.append({})
         elif is_new:
-            holder[key] = [{}] if fold(step) in _ARRAYS else {}
+            holder[key] = [] if fold(step) in _ARRAYS else {}  # tomlkit keeps such an array inline
         holder = holder[key]
         if not steps or not isinstance(holder, list | Mapping):
             raise BadValue(f"{quote(name)} is not a setting; write section.key")

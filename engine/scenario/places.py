@@ -3,7 +3,9 @@
 import re
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import tomli
 
@@ -47,9 +49,14 @@ class Place:
         return ScenarioError(f"{where}: {cause}" if where else cause)
 
 
-def locate(text: str, origin: str) -> dict[KeyPath, Place]:
+@lru_cache(maxsize=1)  # a sweep loads one text for each of its points
+def locate(text: str, origin: str) -> Mapping[KeyPath, Place]:
     """The place of every table, key and array item of a text that tomli has accepted."""
     return _Locator(text, origin).document()
+
+
+def comments(text: str) -> list[str]:
+    return [token for token in _TOKEN.findall(text) if token[0] == "#"]
 
 
 def _line_breaks(token: str) -> tuple[int, ...]:

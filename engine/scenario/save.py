@@ -1,9 +1,8 @@
 """A run, with what was done to it, as an ordinary scenario file."""
 
 import os
-import secrets
+from collections import Counter
 from collections.abc import Iterable, MutableMapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from gmp_tui.scenario.changes import SETTINGS, written_changes
 from gmp_tui.scenario.document import fold
 from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.scenario.overrides import apply_override
+from gmp_tui.scenario.places import comments
 from gmp_tui.scenario.units import exact_duration
 
 
@@ -31,13 +31,17 @@ def dumps(scenario: Scenario, live_injections: Iterable[Injection] = ()) -> str:
             styled.pop(key, None)  # `[at]` and `at = [...]` cannot be continued by `[[at]]`
             tables = plain[key]
         added = "\n" + tomlkit.dumps({key: tables})
-    # tomlkit cannot add a table beneath dotted keys or inline tables without changing their
-    # meaning. An exact replay matters more than the layout of such a file.
-    with suppress(ValueError, tomlkit.exceptions.TOMLKitError):
+    # tomlkit can change the meaning of dotted keys, and an exact replay matters more than layout.
+    try:
         _write_settings(styled, scenario)
-        if tomli.loads(text := tomlkit.dumps(styled) + added) == plain:
-            return text
-    return tomlkit.dumps(plain)
+        text = tomlkit.dumps(styled) + added
+        is_exact = tomli.loads(text) == plain
+    except (ValueError, tomlkit.exceptions.TOMLKitError):
+        is_exact = False
+    if not is_exact:
+        text = tomlkit.dumps(plain)
+    displaced = Counter(comments(scenario.source)) - Counter(comments(text))
+    return text + "".join(f"\n{comment}\n" for comment in displaced.elements())
 
 
 def _write_settings(document: MutableMapping[str, Any], scenario: Scenario) -> None:
@@ -80,7 +84,7 @@ def _table(injection: Injection) -> dict[str, object]:
 def save(path: str | os.PathLike[str], text: str | Iterable[str], overwrite: bool = False) -> None:
     """Write all of the text or none of it. Without `overwrite`, an existing file is an error."""
     target = Path(os.path.realpath(os.path.expanduser(path)))
-    draft = target.parent / f".gmp-tui-{secrets.token_hex(8)}"
+    draft = target.parent / f".gmp-tui-{os.urandom(8).hex()}"
     try:
         if target.exists() and not target.is_file():
             raise ScenarioError(f"{path}: this is not a regular file; choose another name")
@@ -91,7 +95,8 @@ def save(path: str | os.PathLike[str], text: str | Iterable[str], overwrite: boo
                 os.fsync(file.fileno())
             if not overwrite:
                 target.touch(exist_ok=False)  # claims the name, even on file systems without links
-            draft.chmod(target.stat().st_mode if target.exists() else draft.stat().st_mode)
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

@@ -206,6 +206,19 @@ def test_bad_overrides_blame_the_option(assignment, message):
     assert said.startswith(f"--set {assignment.split('=')[0]}: ") and message in said
 
 
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        (MAIN + "".join(f"f{n} = ''\n" for n in range(20_000)), "20,000 functions"),
+        (MAIN + "[[at]]\n" * 10_001, "10,000 [[at]] tables"),
+        (f"func.main = 'print \"{'x' * 4097}\"'", "4,096 characters"),
+    ],
+    ids=["functions", "injections", "print"],
+)
+def test_a_program_past_a_limit_is_refused(text, limit):
+    assert limit in failure(text)
+
+
 def test_an_override_must_say_which_of_several_loads():
     assert "load.0.rate" in failure(FULL + "[[load]]\nfunc = 'main'\nrate = 1", "load.rate=2")
 

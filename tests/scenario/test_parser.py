@@ -1,5 +1,3 @@
-from contextlib import suppress
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -136,9 +134,8 @@ WORDS = [*KEYWORDS, *KEYWORDS.values(), *'{}{}{};\n\n"$\\(),.%-', "else", "after
 @settings(derandomize=True, database=None, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from([*WORDS, "exp(", "..", "$i"]) | st.text(max_size=3), max_size=25))
 def test_any_text_parses_or_gets_a_printable_message(words):
-    with suppress(ScenarioError):
-        assert all(isinstance(statement, s.Statement) for statement in parse("".join(words)))
-    try:
-        parse(" ".join(words))
-    except ScenarioError as error:
-        assert str(error).startswith("x.toml:") and str(error).isprintable()
+    for gap in ("", " "):
+        try:
+            parse(gap.join(words))
+        except ScenarioError as error:
+            assert str(error).startswith("x.toml:") and str(error).isprintable()

@@ -12,14 +12,15 @@ from gmp_tui.scenario.load import injection, load, loads
 from gmp_tui.scenario.save import dumps, save
 
 FUNC = "[func]\nmain = 'repeat $n { gc }'  # keep me\n"
-DOTTED = f"machine.nodes = 1\nparams.n = 1\nmachine.cores_per_node = 2\n{FUNC}"
 LAYOUTS = [
     f"[params]\nn = 1\n{FUNC}",
     f"SEED = 4\nparams.n = 1\nRuntime.GOGC = 5\n{FUNC}",
     f"params = {{ n = 1 }}\nmachine = {{ nodes = 1 }}\nat = [{{ time = '1s', do = 'gc' }}]\n{FUNC}",
     f"[params]\nn = 1\n[[AT]]\ntime = '1s'\ndo = 'gc'\n{FUNC}[[AT]]\ntime = '2s'\ndo = 'yield'",
     f"[[machine.neighbour]]\n[params]\nn = 1\n[at]\ntime = '1s'\ndo = 'gc'\n[machine]\n{FUNC}",
-    DOTTED,
+    f"machine.nodes = 1\nparams.n = 1\nmachine.cores_per_node = 2\n{FUNC}",
+    f"params.n = 1\nmachine.nodes = 1\n{FUNC}",
+    "params.n = 1\nfunc.main = ''\n[at]\ntime = '1s'  # keep me\ndo = 'gc'",
 ]
 OVERRIDES = {
     "params.n": "3",
@@ -76,7 +77,7 @@ def test_a_saved_run_loads_as_the_same_scenario(text, overrides, injected):
     live = [injection(scenario, **arguments) for arguments in injected]
     saved = dumps(scenario, live)
     assert meaning(loads(saved)) == meaning(scenario, live)
-    assert "# keep me" in saved or text == DOTTED
+    assert "# keep me" in saved
 
 
 def test_a_profile_is_written_into_the_saved_file(tmp_path):
