@@ -26,8 +26,8 @@ from gmp_tui.native.structs import Pointer
 # their loads and bounds checks. The rest stays out of line, which keeps the compile short.
 HOT_PATH = frozenset(
     """
-    _dispatch _run_thread _end_step burn post _settle _put _precedes thread_slot
-    log log_on extend casgstatus push_back pop lock_sched
+    _run_thread _take_turn _begin_event _end_event paid_off_at postpone_first post _settle
+    log log_on _count_row _write extend casgstatus push_back pop lock_sched
     run_g steer _act _go _goexit _compute chan_op _try _complete_first selectgo
     enqueue_sudog end_waits queue_of gopark dropg gosched deschedule ready unpark wakep
     schedule find_runnable run_found execute take_runnext runqget runqput ring_push ring_pop

@@ -3,16 +3,16 @@
 import ctypes
 import functools
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from gmp_tui.kernel.base.state import LOG_ROWS, NEVER, Record
+from gmp_tui.kernel.base.state import LOG_ROWS, NEVER, Record, World
 from gmp_tui.kernel.step.loop import advance
 from gmp_tui.kernel.step.watch import condition_holds
 from gmp_tui.model.codes import Halt, Rule, Wait
 from gmp_tui.model.scenario import Injection, Scenario
 from gmp_tui.model.settings import MS
-from gmp_tui.native.kernel import compiled
+from gmp_tui.native.kernel import compiled, is_compiled
 from gmp_tui.scenario.compile import compile_scenario
 from gmp_tui.simulation.breakpoints import Breakpoint
 from gmp_tui.simulation.history import Checkpoint
@@ -45,6 +45,7 @@ class Runner:
         self.memory = build_world(scenario, self.context.program, audited)
         self.world = self.memory.world
         self.wall_ns = 0
+        self.log_has_gaps = False
         self._drained = 0
         self._interpreted = interpreted
         self._batch_events = SMALLEST_BATCH
@@ -60,6 +61,7 @@ class Runner:
     def restore(self, checkpoint: Checkpoint) -> None:
         self.memory.restore(checkpoint.snapshot)
         self.context = checkpoint.context
+        self.log_has_gaps = False
 
     def watch(self, breakpoints: Sequence[Breakpoint], stop: bool = True) -> None:
         """Look out for these from now on. Without `stop`, only remember the latest hit."""
@@ -106,14 +108,23 @@ class Runner:
             self.memory.use("log", w.control.log_mask + 1)
         return rows
 
+    @property
+    def wants_compiler(self) -> bool:
+        return not (self._interpreted or is_compiled())
+
+    def _kernel(self) -> Callable[[World], None]:
+        return (None if self._interpreted else compiled()) or advance
+
     def close_books(self) -> None:
         self.world.books.closing = True
-        (compiled() or advance)(self.world)
+        self._kernel()(self.world)
 
-    def run_batch(self, last_step: int = NEVER, until: int = NEVER) -> None:
-        """Make at least one step, and stop just after one."""
+    def run_batch(self, last_step: int = NEVER, until: int = NEVER, logged: bool = True) -> None:
+        """Make at least one step, and stop just after one. A short log is written regardless."""
         w, control = self.world, self.world.control
-        kernel = None if self._interpreted else compiled()
+        kernel = self._kernel()
+        control.writes_log = logged or w.logged < LOG_ROWS
+        self.log_has_gaps |= not control.writes_log
         started = time.perf_counter_ns()
         control.last_step, control.until = min(last_step, NEVER), min(until, NEVER)
         control.last_event = w.events + self._batch_events
@@ -122,7 +133,7 @@ class Runner:
             coming = self._schedule[len(self.context.applied) : len(self.context.applied) + 1]
             control.injection_time = coming[0].time if coming else NEVER
             control.injection_after = coming[0].after_events if coming else 0
-            (kernel or advance)(w)
+            kernel(w)
             if control.needs_room:
                 control.needs_room = False
                 self.memory.make_room()

@@ -1,6 +1,6 @@
 """Writes a scenario's machine, settings and program into a World."""
 
-from gmp_tui.kernel.base.agenda import END_SLOT, FIRST_CORE_SLOT, post
+from gmp_tui.kernel.base.agenda import END_SLOT, FIRST_CORE_SLOT, VACANT, post
 from gmp_tui.kernel.base.books import FREEZES
 from gmp_tui.kernel.base.hardware import OUR_PROCESS
 from gmp_tui.kernel.base.state import LOG_ROWS, NEVER, SPAN_BUCKETS, World
@@ -51,6 +51,7 @@ def build_world(scenario: Scenario, program: Program, audited: bool) -> Memory:
         memory.use(name, 1)  # the nil row
     memory.reserve("log", LOG_ROWS)
     w.control.log_mask = LOG_ROWS - 1
+    w.control.writes_log = True
     w.books.on = audited
     if audited:
         memory.use("ledgers", 1)
@@ -102,7 +103,8 @@ def _build_machine(memory: Memory, machine: Machine) -> None:
         w.processes[OUR_PROCESS].cpus[cpu] = True
         hardware.usable_nodes[place] = w.cores[cpu].node
     memory.use("slots", FIRST_CORE_SLOT + machine.cpus + 1)
-    memory.use("agenda", w.slots.used + 1)
+    for place in memory.use("agenda", w.slots.used + 2):
+        w.agenda[place].when = VACANT
 
 
 def configure(memory: Memory, scenario: Scenario) -> None:

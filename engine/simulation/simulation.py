@@ -56,7 +56,6 @@ class Simulation:
         self.horizon = self.horizon_ns = 0  # the furthest step reached in this future
         self.hit: Breakpoint | None = None  # what stopped the last `play` or `search`
         self._runner = Runner(scenario, interpreted)
-        self._interpreted = interpreted
         self._history = History(self._runner.checkpoint(self.snapshot()))
         self._live: dict[int, Injection] = {}  # by the step that each is
         self._checkpoint_cost = 0
@@ -114,7 +113,7 @@ class Simulation:
 
     def run(self, on_compile: Callable[[], None] | None = None) -> Self:
         """Go to the end, keeping no history. A long first run compiles the engine, once."""
-        for _ in self.batches(on_compile):
+        for _ in self.batches(on_compile, logged=False):
             pass
         return self
 
@@ -123,19 +122,23 @@ class Simulation:
         on_compile: Callable[[], None] | None = None,
         until_ns: int = NEVER,
         steps: int = NEVER,
+        logged: bool = True,
     ) -> Iterator[None]:
-        """`run`, up to the first step at or after a time. It yields at least every `steps`."""
+        """`run`, up to the first step at or after a time. It yields at least every `steps`.
+
+        Without `logged` it is quicker, and whatever reads the log afterwards replays the run first.
+        """
         deadline = self._runner.wall_ns + PATIENCE
         watchdog = None if self.scenario.duration or until_ns < NEVER else Watchdog()
         while not self.finished and self.now_ns < until_ns:
             if watchdog and (complaint := watchdog.complaint(self.world, self.program)):
                 line = self.world.gs[self.world.sched.main].line
                 raise self._limit(f'{complaint}; set a `duration`, as in duration = "2s"', line)
-            if self._runner.wall_ns > deadline and not (self._interpreted or kernel.is_compiled()):
+            if self._runner.wall_ns > deadline and self._runner.wants_compiler:
                 if on_compile:
                     on_compile()
                 kernel.compile_now()
-            self._batch(self.position + steps, until_ns)
+            self._batch(self.position + steps, until_ns, logged)
             yield
 
     def step(self, n: int = 1) -> Self:
@@ -170,7 +173,7 @@ class Simulation:
 
     def bookmark(self, cancelled: Cancelled = _never) -> Checkpoint | None:
         """A copy of this step, outside the history. It holds until the next injection or undo."""
-        memory = self._runner.memory
+        memory = self._with_log().memory
         snapshot = memory.blank()
         is_cut_short = any(cancelled() for _ in memory.copy_into(snapshot))
         return None if is_cut_short else self._runner.checkpoint(snapshot)
@@ -265,18 +268,18 @@ class Simulation:
 
     def snapshot(self) -> Snapshot:
         """A copy of the kernel's whole state, for comparing two runs."""
-        return self._runner.memory.snapshot()
+        return self._with_log().memory.snapshot()
 
     def observer(self) -> Observer:
-        return Observer(self._runner.memory, self._runner.context)
+        return Observer(self._with_log().memory, self._runner.context)
 
     def events(self, first: int, last: int) -> tuple[Event, ...]:
         """Rows `first` up to `last` of the log, explained. It keeps the latest 32,768."""
-        return events(self.world, self._runner.context, first, last)
+        return events(self._with_log().world, self._runner.context, first, last)
 
     def records(self, first: int = 0) -> "NDArray[Any]":
         """The rows that the log keeps from `first` on, oldest first, as a numpy copy."""
-        return self._runner.records(first)
+        return self._with_log().records(first)
 
     def audit(
         self,
@@ -343,10 +346,17 @@ class Simulation:
             if under_way() and cancelled():
                 return
 
-    def _batch(self, last_step: int, until: int) -> None:
+    def _with_log(self) -> Runner:
+        if self._runner.log_has_gaps:
+            step = self.position
+            self.return_to(self._history.at_or_before(step))
+            self._forward(step, NEVER, _never)
+        return self._runner
+
+    def _batch(self, last_step: int, until: int, logged: bool = True) -> None:
         self._copying = _DONE
         try:
-            self._runner.run_batch(last_step, until)
+            self._runner.run_batch(last_step, until, logged)
         except MemoryError:
             alive = f"{self.world.sched.goroutines:,} goroutines"
             self.return_to(self._history.at_or_before(self.position - 1))
@@ -362,7 +372,7 @@ class Simulation:
 
     def _checkpoint_after(self, interval: int) -> None:
         """Begin one, if the engine has run this long since the last. `_forward` finishes it."""
-        if self._runner.wall_ns - self._checkpoint_wall > interval:
+        if self._runner.wall_ns - self._checkpoint_wall > interval and not self._runner.log_has_gaps:
             self._checkpoint_wall = self._runner.wall_ns
             self._copying = self._copy()
             next(self._copying, None)

@@ -1,6 +1,7 @@
 """Future events: a binary heap ordered by time, then slot. Each slot has at most one event.
 
-An event stays on the agenda while it is handled; its handler moves or cancels it.
+An event stays on the agenda while it is handled; its handler moves or cancels it. The place after
+the last event, and at least the first three, are VACANT, so that nobody need count children.
 """
 
 from gmp_tui.kernel.base.state import NEVER, Alarm, World
@@ -10,6 +11,7 @@ END_SLOT = 1
 QUOTA_SLOT = 2
 ARRIVAL_SLOT = 3
 FIRST_CORE_SLOT = 4  # then the cores, then the threads
+VACANT = (1 << 63) - 1
 
 
 def thread_slot(w: World, thread_id: int) -> int:
@@ -26,7 +28,16 @@ def post(w: World, slot: int, when: int) -> None:
     if not place:
         w.alarms += 1
         place = w.alarms
+        w.agenda[place + 1].when = VACANT
     _settle(w, place, slot, when)
+
+
+def postpone_first(w: World, slot: int, when: int) -> bool:
+    """A quicker `post`, which succeeds only if the slot's event is first and stays so."""
+    if when >= min(w.agenda[3].when, w.agenda[2].when) or w.agenda[1].slot != slot:
+        return False
+    w.agenda[1].when = when
+    return True
 
 
 def cancel(w: World, slot: int) -> None:
@@ -35,9 +46,10 @@ def cancel(w: World, slot: int) -> None:
         return
     w.slots[slot].place = 0
     last = w.agenda[w.alarms]
+    when, last.when = last.when, VACANT
     w.alarms -= 1
     if place <= w.alarms:
-        _settle(w, place, last.slot, last.when)
+        _settle(w, place, last.slot, when)
 
 
 def _precedes(alarm: Alarm, when: int, slot: int) -> bool:
@@ -61,7 +73,7 @@ def _settle(w: World, place: int, slot: int, when: int) -> None:
         _put(w, place, parent.slot, parent.when)
         place >>= 1
     while 2 * place <= w.alarms:
-        left, right = w.agenda[2 * place], w.agenda[min(2 * place + 1, w.alarms)]
+        right, left = w.agenda[2 * place + 1], w.agenda[2 * place]
         if when < min(left.when, right.when):
             break
         below = 2 * place + _precedes(right, left.when, left.slot)

@@ -7,12 +7,32 @@ from gmp_tui.model.codes import Rule
 
 def log_on(w: World, rule: int, gp: G, mp: M, pp: P, a: int = 0, b: int = 0, c: int = 0) -> None:
     """Log a decision about any G, M and P; the nil rows stand for none."""
+    if _count_row(w):
+        _write(w, rule, gp, mp, pp, a, b, c)
+
+
+def log(w: World, rule: int, gp: G, mp: M, a: int = 0, b: int = 0, c: int = 0) -> None:
+    """Log a decision that `mp` made on the P it holds."""
+    if _count_row(w):
+        _write(w, rule, gp, mp, w.ps[mp.p], a, b, c)
+
+
+def log_m(w: World, rule: int, mp: M, a: int = 0, b: int = 0, c: int = 0) -> None:
+    log(w, rule, w.gs[mp.curg], mp, a, b, c)
+
+
+def _count_row(w: World) -> bool:
+    """Count a row, and say whether to write it. The end of the run is the last."""
     if w.ending:
-        return
+        return False
+    w.logged += 1
+    return w.control.writes_log
+
+
+def _write(w: World, rule: int, gp: G, mp: M, pp: P, a: int, b: int, c: int) -> None:
     if w.log.used < LOG_ROWS:
         extend(w, w.log)
-    row = w.log[w.logged & w.control.log_mask]
-    w.logged += 1
+    row = w.log[(w.logged - 1) & w.control.log_mask]
     row.time = w.now
     row.step = w.step + 1
     row.rule = rule
@@ -42,15 +62,6 @@ def _show_to_watches(w: World, row: Record) -> None:
             watch.matched |= watch.p == row.p
         else:
             watch.matched |= watch.rules[row.rule]
-
-
-def log(w: World, rule: int, gp: G, mp: M, a: int = 0, b: int = 0, c: int = 0) -> None:
-    """Log a decision that `mp` made on the P it holds."""
-    log_on(w, rule, gp, mp, w.ps[mp.p], a, b, c)
-
-
-def log_m(w: World, rule: int, mp: M, a: int = 0, b: int = 0, c: int = 0) -> None:
-    log(w, rule, w.gs[mp.curg], mp, a, b, c)
 
 
 def end_run(w: World, ending: int, mp: M) -> None:

@@ -291,6 +291,7 @@ class Control(Struct):
 
     halt: u8
     needs_room: flag  # also when it halts for another reason
+    writes_log: flag  # otherwise its rows are only counted
     log_mask: i64  # one less than the size of the ring
     last_step: i64
     last_event: i64

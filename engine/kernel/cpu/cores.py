@@ -191,18 +191,20 @@ def work_ahead(w: World, thread: Thread) -> int:
 
 def _slowed(thread: Thread, ns: int) -> int:
     """In two parts, so that no product overflows."""
+    if thread.slowdown == FULL_SPEED:
+        return ns
     whole, part = ns >> SPEED_BITS, ns & (FULL_SPEED - 1)
     return whole * thread.slowdown + (part * thread.slowdown >> SPEED_BITS)
 
 
 def set_work_ahead(w: World, thread: Thread, ns: int) -> None:
-    """Like burn, for a thread that may not have reached its core yet."""
+    """For a thread that may not have reached its core yet."""
     post(w, thread_slot(w, thread.id), max(w.now, thread.since) + _slowed(thread, ns))
 
 
-def burn(w: World, thread: Thread, ns: int) -> None:
-    """Keep the acting thread busy for `ns` of CPU work. Time always moves."""
-    post(w, thread_slot(w, thread.id), w.now + max(_slowed(thread, ns), 1))
+def paid_off_at(w: World, thread: Thread) -> int:
+    """When the acting thread will have done the work that it owes. Time always moves."""
+    return w.now + max(_slowed(thread, w.owed), 1)
 
 
 def _share_physical_core(w: World, core: Core) -> None:

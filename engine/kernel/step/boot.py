@@ -1,13 +1,13 @@
 """The runtime as main finds it, and what follows from a change of settings. Never compiled."""
 
-from gmp_tui.kernel.base.agenda import QUOTA_SLOT, post
+from gmp_tui.kernel.base.agenda import QUOTA_SLOT, post, thread_slot
 from gmp_tui.kernel.base.entities import G, M
 from gmp_tui.kernel.base.hardware import ANY_NODE
 from gmp_tui.kernel.base.lists import push_front
 from gmp_tui.kernel.base.log import log_m
 from gmp_tui.kernel.base.rng import substream
 from gmp_tui.kernel.base.state import NEVER, World
-from gmp_tui.kernel.cpu.cores import burn
+from gmp_tui.kernel.cpu.cores import paid_off_at
 from gmp_tui.kernel.cpu.threads import interrupt_at, pin, wake
 from gmp_tui.kernel.gmp.goroutines import STACK_MIN, newproc, newproc1
 from gmp_tui.kernel.gmp.ms import allocm, mput, new_system_m
@@ -55,7 +55,7 @@ def schedinit(w: World, gomaxprocs: int, main: int, live_heap: int) -> None:
 
     w.owed = 0
     _start_loads(w, m0)
-    burn(w, m0.thread, w.owed)
+    post(w, thread_slot(w, m0.id), paid_off_at(w, m0.thread))
     log_m(w, Rule.START, m0, gomaxprocs)
     for row in range(w.logged):
         w.log[row].step = 0

@@ -47,8 +47,7 @@ from gmp_tui.model.opcodes import Func, Op
 OPS_PER_EVENT = 64  # so that a loop without a statement in it still takes time, and can be stopped
 
 
-def run_g(w: World, mp: M) -> None:
-    gp = w.gs[mp.curg]
+def run_g(w: World, mp: M, gp: G) -> None:
     mp.computing = mp.call = 0
     w.acting_goid = gp.goid
     for _ in range(OPS_PER_EVENT):

@@ -6,13 +6,15 @@ from gmp_tui.kernel.base.agenda import (
     FIRST_CORE_SLOT,
     INJECTION_SLOT,
     QUOTA_SLOT,
+    post,
+    postpone_first,
     thread_slot,
 )
 from gmp_tui.kernel.base.entities import M
 from gmp_tui.kernel.base.ledger import close_books
 from gmp_tui.kernel.base.log import end_run, log_m
 from gmp_tui.kernel.base.state import World
-from gmp_tui.kernel.cpu.cores import burn
+from gmp_tui.kernel.cpu.cores import paid_off_at
 from gmp_tui.kernel.cpu.neighbours import run_neighbour
 from gmp_tui.kernel.cpu.threads import core_event, quota_event, wake_by_interrupt, wake_by_timer
 from gmp_tui.kernel.services.netpoll import collect_arrived, poll_for_all
@@ -47,19 +49,29 @@ def advance(w: World) -> None:
             collect_arrived(w, w.net.next_data)
             continue  # its interrupt may have put this event off
         w.instant_events = w.instant_events + 1 if when == w.now else 1
-        w.now = when
-        w.events += 1
-        w.owed = w.acting_goid = w.acting_line = 0
-        first_row = w.logged
-        _dispatch(w, slot)
-        if w.logged == first_row and w.events - w.step_event >= MAX_QUIET_EVENTS:
-            log_m(w, Rule.QUIET, w.ms[0], MAX_QUIET_EVENTS)
-        if w.logged != first_row:
-            _end_step(w)
+        mp = w.ms[max(slot - thread_slot(w, 0), 0)]
+        if mp.thread.state == ThreadState.ON_CORE:
+            _run_thread(w, mp, slot, when)
+        else:
+            first_row = _begin_event(w, when)
+            _dispatch(w, slot, mp)
+            _end_event(w, first_row)
 
 
-def _end_step(w: World) -> None:
+def _begin_event(w: World, when: int) -> int:
+    w.now = when
+    w.events += 1
+    w.owed = w.acting_goid = w.acting_line = 0
+    return w.logged
+
+
+def _end_event(w: World, first_row: int) -> None:
+    """An event that logged something is a step."""
     control = w.control
+    if w.logged == first_row:
+        if w.events - w.step_event < MAX_QUIET_EVENTS:
+            return
+        log_m(w, Rule.QUIET, w.ms[0], MAX_QUIET_EVENTS)
     w.step += 1
     w.step_event = w.events
     if control.watch_count:
@@ -69,20 +81,16 @@ def _end_step(w: World) -> None:
         control.halt = Halt.PAUSED
 
 
-def _dispatch(w: World, slot: int) -> None:
-    first_thread = thread_slot(w, 0)
-    if slot >= first_thread:
-        mp = w.ms[slot - first_thread]
-        if mp.thread.state == ThreadState.ASLEEP and mp.id == w.net.poller and w.net.ready.size:
-            wake_by_interrupt(w, mp.thread, w.cores[w.net.core])
-        elif mp.thread.state == ThreadState.ASLEEP:
-            wake_by_timer(w, mp.thread)
-        else:
-            _run_thread(w, mp)
+def _dispatch(w: World, slot: int, sleeper: M) -> None:
+    """Any event but that of a running thread."""
+    if slot == ARRIVAL_SLOT:
+        arrival_event(w)
+    elif sleeper.id and sleeper.id == w.net.poller and w.net.ready.size:
+        wake_by_interrupt(w, sleeper.thread, w.cores[w.net.core])
+    elif sleeper.id:
+        wake_by_timer(w, sleeper.thread)
     elif slot >= FIRST_CORE_SLOT:
         core_event(w, w.cores[slot - FIRST_CORE_SLOT])
-    elif slot == ARRIVAL_SLOT:
-        arrival_event(w)
     elif slot == QUOTA_SLOT:
         quota_event(w)
     elif slot == END_SLOT:
@@ -91,21 +99,35 @@ def _dispatch(w: World, slot: int) -> None:
         injection_event(w)
 
 
-def _run_thread(w: World, mp: M) -> None:
-    """A thread has done its work, and acts. Unless it sleeps, it then pays for that."""
+def _run_thread(w: World, mp: M, slot: int, when: int) -> None:
+    """A thread acts, pays for that, and acts again, until it sleeps or something else is due."""
+    control = w.control
+    while True:
+        first_row = _begin_event(w, when)
+        _take_turn(w, mp)
+        _end_event(w, first_row)
+        if mp.thread.state != ThreadState.ON_CORE:
+            return
+        when = paid_off_at(w, mp.thread)
+        others_due = when >= w.net.next_data or when >= control.injection_time
+        if control.halt or others_due or not postpone_first(w, slot, when):
+            post(w, slot, when)
+            return
+        w.instant_events = 1
+
+
+def _take_turn(w: World, mp: M) -> None:
     w.acting_core = mp.thread.core
-    schedules = Task.SCHEDULE <= mp.task <= Task.LOCKED_WAKE
     if mp.task == Task.RUN:
         gp = w.gs[mp.curg]
-        run_g(w, mp)
+        run_g(w, mp, gp)
         # An exit leaves nothing to look at, so the search for the next G shares its event.
-        schedules = gp.status == GStatus.DEAD and mp.task == Task.SCHEDULE
-    elif not schedules:
+        if gp.status != GStatus.DEAD or mp.task != Task.SCHEDULE:
+            return
+    elif not Task.SCHEDULE <= mp.task <= Task.LOCKED_WAKE:
         _do_other_task(w, mp)
-    if schedules:
-        schedule(w, mp)
-    if mp.thread.state == ThreadState.ON_CORE:
-        burn(w, mp.thread, w.owed)
+        return
+    schedule(w, mp)
 
 
 def _do_other_task(w: World, mp: M) -> None:
