@@ -48,9 +48,9 @@ func park() {
 	group.Wait()
 }
 
-func yield() {
-	start(100, func() {
-		for range n / 50 {
+func yield(count int) {
+	start(count, func() {
+		for range 2 * n / count {
 			runtime.Gosched()
 		}
 	}).Wait()
@@ -76,9 +76,85 @@ func selects() {
 	}
 }
 
+func ring() {
+	first := make(signal)
+	last := first
+	for range 9 {
+		from, to := last, make(signal)
+		go func() {
+			for {
+				to <- <-from
+			}
+		}()
+		last = to
+	}
+	for range n / 5 {
+		first <- struct{}{}
+		<-last
+	}
+}
+
+func waves() {
+	for range n / 100 {
+		start(100, func() {}).Wait()
+	}
+}
+
+func node(depth int) {
+	if depth < 19 {
+		start(2, func() { node(depth + 1) }).Wait()
+	}
+}
+
+func barrier() {
+	wake, done := make(signal), make(signal)
+	start(1000, func() {
+		for {
+			done <- <-wake
+		}
+	})
+	for range 1000 {
+		for range 1000 {
+			wake <- struct{}{}
+		}
+		for range 1000 {
+			<-done
+		}
+	}
+}
+
+func fanin() {
+	a, b, c, d := make(signal), make(signal), make(signal), make(signal)
+	for _, to := range []signal{a, b, c, d} {
+		go func() {
+			for {
+				to <- struct{}{}
+			}
+		}()
+	}
+	for range n {
+		select {
+		case <-a:
+		case <-b:
+		case <-c:
+		case <-d:
+		}
+	}
+}
+
 func main() {
 	program := map[string]func(){
-		"pingpong": pingpong, "spawn": spawn, "park": park, "yield": yield, "select": selects,
+		"pingpong": pingpong,
+		"ring":     ring,
+		"spawn":    spawn,
+		"waves":    waves,
+		"tree":     func() { node(1) },
+		"park":     park,
+		"barrier":  barrier,
+		"yield":    func() { yield(100) },
+		"turns":    func() { yield(2) },
+		"select":   selects,
+		"fanin":    fanin,
 	}[os.Args[1]]
 	began := time.Now()
 	program()

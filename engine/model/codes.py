@@ -120,7 +120,7 @@ class Halt(IntEnum):
     NONE = 0
     PAUSED = auto()
     NEEDS_ROOM = auto()
-    INJECTION_DUE = auto()
+    AT_BARRIER = auto()
 
 
 class Gauge(IntEnum):

@@ -17,6 +17,8 @@ import llvmlite.binding as llvm
 from numba import njit, types
 from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
+from numba.cpython.unsafe.numbers import leading_zeros
+from numba.extending import overload_method
 
 from gmp_tui.native.cache import TARGETS, Target
 from gmp_tui.native.kernel import ENTRY_SYMBOL, target_machine
@@ -26,7 +28,7 @@ from gmp_tui.native.structs import Pointer
 # their loads and bounds checks. The rest stays out of line, which keeps the compile short.
 HOT_PATH = frozenset(
     """
-    _run_thread _take_turn _begin_event _end_event paid_off_at postpone_first post _settle
+    _run_thread _take_turn _begin_event _end_event paid_off_at postpone _sink _put _precedes
     log log_on _count_row _write extend casgstatus push_back pop lock_sched
     run_g steer _act _go _goexit _compute chan_op _try _complete_first selectgo
     enqueue_sudog end_waits queue_of gopark dropg gosched deschedule ready unpark wakep
@@ -63,6 +65,16 @@ def _alloca(builder: Any, kind: Any, size: Any = None, name: str = "", zfill: bo
     if zfill:
         builder.store(kind(None), slot)
     return slot
+
+
+@overload_method(types.Integer, "bit_length")
+def _bit_length(value: Any) -> Callable[[Any], Any]:
+    """numba lacks this method."""
+
+    def bit_length(value: Any) -> Any:
+        return 64 - leading_zeros(abs(types.int64(value)))
+
+    return bit_length
 
 
 def _as_constants(codes: type[enum.IntEnum]) -> ModuleType:

@@ -119,8 +119,13 @@ class Runner:
         self.world.books.closing = True
         self._kernel()(self.world)
 
-    def run_batch(self, last_step: int = NEVER, until: int = NEVER, logged: bool = True) -> None:
-        """Make at least one step, and stop just after one. A short log is written regardless."""
+    def run_batch(
+        self, last_step: int = NEVER, until: int = NEVER, logged: bool = True, before: int = NEVER
+    ) -> bool:
+        """Make at least one step, and stop just after one. A short log is written regardless.
+
+        Stop sooner, and return True, if the next event comes at or after the time `before`.
+        """
         w, control = self.world, self.world.control
         kernel = self._kernel()
         control.writes_log = logged or w.logged < LOG_ROWS
@@ -131,16 +136,20 @@ class Runner:
         control.halt = Halt.NONE
         while control.halt != Halt.PAUSED:
             coming = self._schedule[len(self.context.applied) : len(self.context.applied) + 1]
-            control.injection_time = coming[0].time if coming else NEVER
-            control.injection_after = coming[0].after_events if coming else 0
+            barriers = [(before, 0), *((due.time, due.after_events) for due in coming)]
+            control.barrier, control.barrier_after = min(barriers)
+            control.injection_coming = bool(coming)
             kernel(w)
             if control.needs_room:
                 control.needs_room = False
                 self.memory.make_room()
-            if control.halt == Halt.INJECTION_DUE:
+            if control.halt == Halt.AT_BARRIER:
+                if control.barrier == before:
+                    break
                 self.context = apply(self.memory, self.context, coming[0])
         elapsed = time.perf_counter_ns() - started
         self.wall_ns += elapsed
         if w.events >= control.last_event:
             fitting = self._batch_events * min(BATCH_TIME / elapsed, 4)
             self._batch_events = min(max(int(fitting), SMALLEST_BATCH), LARGEST_BATCH)
+        return control.halt == Halt.AT_BARRIER

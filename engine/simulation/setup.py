@@ -59,7 +59,6 @@ def build_world(scenario: Scenario, program: Program, audited: bool) -> Memory:
         memory.use("freezes", FREEZES)
     w.ms[0].number = w.ms[0].thread.core = -1
     w.seed = scenario.seed % NEVER
-    w.control.injection_time = NEVER
 
     _build_machine(memory, scenario.machine)
     configure(memory, scenario)
@@ -103,7 +102,7 @@ def _build_machine(memory: Memory, machine: Machine) -> None:
         w.processes[OUR_PROCESS].cpus[cpu] = True
         hardware.usable_nodes[place] = w.cores[cpu].node
     memory.use("slots", FIRST_CORE_SLOT + machine.cpus + 1)
-    for place in memory.use("agenda", w.slots.used + 2):
+    for place in memory.use("agenda", w.slots.used + 1):
         w.agenda[place].when = VACANT
 
 

@@ -1,7 +1,8 @@
-"""Future events: a binary heap ordered by time, then slot. Each slot has at most one event.
+"""Future events: a heap ordered by time, then slot. Each slot has at most one event.
 
-An event stays on the agenda while it is handled; its handler moves or cancels it. The place after
-the last event, and at least the first three, are VACANT, so that nobody need count children.
+The first event is at place 0, and its only child is the root of a binary heap: so who goes next is
+known without waiting for a sift. The places after the last event are VACANT. An event stays on the
+agenda while it is handled; its handler moves or cancels it.
 """
 
 from gmp_tui.kernel.base.state import NEVER, Alarm, World
@@ -19,42 +20,49 @@ def thread_slot(w: World, thread_id: int) -> int:
 
 
 def alarm_time(w: World, slot: int) -> int:
-    place = w.slots[slot].place
-    return w.agenda[place].when if place else NEVER
+    entry = w.slots[slot]
+    return w.agenda[entry.place].when if entry.armed else NEVER
 
 
 def post(w: World, slot: int, when: int) -> None:
-    place = w.slots[slot].place
-    if not place:
+    entry = w.slots[slot]
+    if entry.armed:
+        _settle(w, entry.place, slot, when)
+    else:
+        entry.armed = True
         w.alarms += 1
-        place = w.alarms
-        w.agenda[place + 1].when = VACANT
-    _settle(w, place, slot, when)
+        w.agenda[w.alarms].when = VACANT
+        _put(w, _rise(w, w.alarms - 1, slot, when), slot, when)
 
 
-def postpone_first(w: World, slot: int, when: int) -> bool:
-    """A quicker `post`, which succeeds only if the slot's event is first and stays so."""
-    if when >= min(w.agenda[3].when, w.agenda[2].when) or w.agenda[1].slot != slot:
-        return False
-    w.agenda[1].when = when
-    return True
+def postpone(w: World, slot: int, when: int) -> bool:
+    """A quicker `post`, for the event that is being handled. Return whether it is still first."""
+    second, first = w.agenda[1], w.agenda[0]
+    if first.slot != slot:
+        post(w, slot, when)
+    elif when < second.when or (when == second.when and slot < second.slot):
+        first.when = when
+        return True
+    else:
+        _put(w, 0, second.slot, second.when)
+        _put(w, _sink(w, 1, slot, when), slot, when)
+    return False
 
 
 def cancel(w: World, slot: int) -> None:
-    place = w.slots[slot].place
-    if not place:
-        return
-    w.slots[slot].place = 0
-    last = w.agenda[w.alarms]
-    when, last.when = last.when, VACANT
-    w.alarms -= 1
-    if place <= w.alarms:
-        _settle(w, place, last.slot, when)
+    entry = w.slots[slot]
+    if entry.armed:
+        entry.armed = False
+        w.alarms -= 1
+        last = w.agenda[w.alarms]
+        when, last.when = last.when, VACANT
+        if entry.place < w.alarms:
+            _settle(w, entry.place, last.slot, when)
 
 
 def _precedes(alarm: Alarm, when: int, slot: int) -> bool:
     """Without branches, which the processor could only guess at."""
-    return (alarm.when < when) | ((alarm.when == when) & (alarm.slot < slot))
+    return alarm.when < when + (alarm.slot < slot)
 
 
 def _put(w: World, place: int, slot: int, when: int) -> None:
@@ -65,14 +73,27 @@ def _put(w: World, place: int, slot: int, when: int) -> None:
 
 
 def _settle(w: World, place: int, slot: int, when: int) -> None:
-    """Move a hole up or down to where the event belongs. The root is place 1."""
-    while place > 1:
+    """Fill a hole, after moving it up or down to where the event belongs."""
+    place = _rise(w, place, slot, when)
+    second = w.agenda[1]
+    if not place and _precedes(second, when, slot):
+        _put(w, 0, second.slot, second.when)
+        place = 1
+    _put(w, _sink(w, place, slot, when) if place else 0, slot, when)
+
+
+def _rise(w: World, place: int, slot: int, when: int) -> int:
+    while place:
         parent = w.agenda[place >> 1]
         if _precedes(parent, when, slot):
             break
         _put(w, place, parent.slot, parent.when)
         place >>= 1
-    while 2 * place <= w.alarms:
+    return place
+
+
+def _sink(w: World, place: int, slot: int, when: int) -> int:
+    while 2 * place < w.alarms:
         right, left = w.agenda[2 * place + 1], w.agenda[2 * place]
         if when < min(left.when, right.when):
             break
@@ -82,4 +103,4 @@ def _settle(w: World, place: int, slot: int, when: int) -> None:
             break
         _put(w, place, child.slot, child.when)
         place = below
-    _put(w, place, slot, when)
+    return place

@@ -4,7 +4,8 @@ from gmp_tui.kernel.base.entities import G
 from gmp_tui.kernel.base.ledger import end_sample
 from gmp_tui.kernel.base.state import Span, World
 
-SUB_BUCKETS = 128
+SUB_BITS = 7
+SUB_BUCKETS = 1 << SUB_BITS
 
 
 def record_sample(span: Span, ns: int) -> int:
@@ -13,11 +14,7 @@ def record_sample(span: Span, ns: int) -> int:
     span.most = max(span.most, ns)
     span.count += 1
     span.total += ns
-    shift = 0
-    while ns >> shift >= 32 * SUB_BUCKETS:
-        shift += 4
-    while ns >> shift >= 2 * SUB_BUCKETS:
-        shift += 1
+    shift = (ns | SUB_BUCKETS).bit_length() - SUB_BITS - 1
     bucket = shift * SUB_BUCKETS + (ns >> shift)
     span.buckets[bucket] += 1
     return bucket

@@ -44,7 +44,8 @@ class Alarm(Struct):
 class Slot(Struct):
     """Something that can have one event on the agenda."""
 
-    place: i32  # in the agenda; 0 if it has none
+    place: i32
+    armed: flag
 
 
 class Record(Struct):
@@ -296,8 +297,9 @@ class Control(Struct):
     last_step: i64
     last_event: i64
     until: i64
-    injection_time: i64  # of the next one, or NEVER
-    injection_after: i64
+    barrier: i64  # a time to halt at, even between two steps: for an injection, usually
+    barrier_after: i64  # the events of that instant that may still go ahead
+    injection_coming: flag
     watch_count: i32
     stop_on_hit: flag
     hit_step: i64

@@ -2,7 +2,7 @@
 
 from gmp_tui.kernel.base.entities import M, P
 from gmp_tui.kernel.base.log import end_run, log_m, log_on
-from gmp_tui.kernel.base.state import NEVER, World
+from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.cpu.threads import block, futex_wake, new_thread, start_thread
 from gmp_tui.kernel.gmp.procs import promise_p
 from gmp_tui.model.codes import Ending, Rule, Task
@@ -101,5 +101,5 @@ def checkdead(w: World) -> None:
         return
     if sched.runq.size or sched.in_rings or sched.in_runnext:
         raise AssertionError("checkdead: every M sleeps, but a G is runnable")
-    if not sched.timers and not w.net.waiters and w.control.injection_time == NEVER:
+    if not sched.timers and not w.net.waiters and not w.control.injection_coming:
         end_run(w, Ending.DEADLOCK, w.ms[0])

@@ -6,8 +6,7 @@ from gmp_tui.kernel.base.agenda import (
     FIRST_CORE_SLOT,
     INJECTION_SLOT,
     QUOTA_SLOT,
-    post,
-    postpone_first,
+    postpone,
     thread_slot,
 )
 from gmp_tui.kernel.base.entities import M
@@ -39,11 +38,11 @@ def advance(w: World) -> None:
         return
     control.halt = Halt.NONE
     while not control.halt:
-        when, slot = w.agenda[1].when, w.agenda[1].slot
-        if when >= control.injection_time and slot != INJECTION_SLOT:
+        when, slot = w.agenda[0].when, w.agenda[0].slot
+        if when >= control.barrier and slot != INJECTION_SLOT:
             handled = w.instant_events if when == w.now else 0
-            if when > control.injection_time or handled >= control.injection_after:
-                control.halt = Halt.INJECTION_DUE
+            if when > control.barrier or handled >= control.barrier_after:
+                control.halt = Halt.AT_BARRIER
                 return
         if when >= w.net.next_data:
             collect_arrived(w, w.net.next_data)
@@ -109,9 +108,9 @@ def _run_thread(w: World, mp: M, slot: int, when: int) -> None:
         if mp.thread.state != ThreadState.ON_CORE:
             return
         when = paid_off_at(w, mp.thread)
-        others_due = when >= w.net.next_data or when >= control.injection_time
-        if control.halt or others_due or not postpone_first(w, slot, when):
-            post(w, slot, when)
+        if not postpone(w, slot, when):
+            return
+        if control.halt or when >= w.net.next_data or when >= control.barrier:
             return
         w.instant_events = 1
 
