@@ -29,6 +29,7 @@ def check(w):
     ms_and_ps_pair_off(w)
     threads_are_on_one_core(w)
     no_wakeup_is_lost(w)
+    summaries_are_current(w)
 
 
 def rows(table, first=1):
@@ -66,9 +67,10 @@ def every_g_is_in_one_place(w):
     for pp in rows(w.ps):
         found((ring_at(w, pp, offset) for offset in range(pp.runq_size)), GStatus.RUNNABLE)
         found([w.gs[pp.runnext]] if pp.runnext else [], GStatus.RUNNABLE)
-        found(chain(w.gs, pp.gfree, "schedlink"), GStatus.DEAD)
         found((gp for gp in heap(w, pp.timers) if not gp.waiting), GStatus.WAITING)
-    found(chain(w.gs, w.sched.gfree, "schedlink"), GStatus.DEAD)
+    dead = list(chain(w.gs, w.free_g, "schedlink"))
+    found(dead, GStatus.DEAD)
+    assert len(dead) == w.sched.gfree_count + sum(pp.gfree_count for pp in rows(w.ps))
     for mp in rows(w.ms):
         found([w.gs[mp.curg]] if mp.curg else [], GStatus.RUNNING, GStatus.SYSCALL)
         found([w.gs[mp.lockedg]] if mp.lockedg and mp.nextp else [], GStatus.RUNNABLE)
@@ -154,3 +156,14 @@ def no_wakeup_is_lost(w):
     if w.net.waiters and w.policy.netpoller != Netpoller.THREAD:
         assert poller.id, "every P is idle, and nobody watches the network"
         assert awake or wakes < NEVER or not w.net.ready.size
+
+
+def summaries_are_current(w):
+    """What exists only to make the simulator quick agrees with what it stands for."""
+    for pp in rows(w.ps)[: w.sched.gomaxprocs]:
+        offer = w.sched.offers[pp.number]
+        assert (offer < 0) == (pp.runq_size > 0)
+        assert (offer <= w.now) == bool(pp.runq_size or pp.runnext or pp.next_timer <= w.now)
+    alarms = [(alarm.when, alarm.slot) for alarm in rows(w.agenda, 0)[: w.alarms]]
+    assert all(alarms[place // 2] < alarms[place] for place in range(1, w.alarms))
+    assert all(alarm_time(w, slot) == when for when, slot in alarms)

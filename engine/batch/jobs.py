@@ -35,7 +35,7 @@ def run_one(scenario: Scenario, cancelled: Callable[[], bool] = bool) -> Result 
     """None if it was cancelled. A run that a limit ends says so in its result's `message`."""
     simulation = Simulation(scenario)
     try:
-        for _ in simulation.batches():
+        for _ in simulation.batches(logged=False):
             if cancelled():
                 return None
     except LimitError:

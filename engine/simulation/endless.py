@@ -1,8 +1,8 @@
-"""Notices a run without `duration` that is never going to end, so that nobody waits for it."""
+"""Notices a run that is never going to end, so that nobody waits for it."""
 
 from collections.abc import Iterator
 
-from gmp_tui.kernel.base.state import World
+from gmp_tui.kernel.base.state import NEVER, World
 from gmp_tui.model.codes import GStatus, Wait
 from gmp_tui.model.opcodes import Fallback, Op, Routine
 from gmp_tui.model.program import Program
@@ -11,20 +11,34 @@ from gmp_tui.scenario.compile import function_number
 # A loop that cannot return may still deadlock or panic, so it gets a chance to.
 ENDLESS_AFTER = 50_000_000  # events
 STUCK_AFTER = 500_000_000
+TIMELESS_AFTER = 100_000_000  # statements that take no time, if they are most of what happens
 _ENDS_BY_ITSELF = (Wait.SLEEP, Wait.TICKER, Wait.IO)
 _BRANCHES = (Op.REPEAT, Op.NEXT, Op.CHANCE, Op.IF, Op.GOMAXPROCS)
 
 
 class Watchdog:
-    def __init__(self) -> None:
-        self._next_look = ENDLESS_AFTER
+    def __init__(self, w: World, has_end: bool) -> None:
+        self._world = w
+        self._next_look = NEVER if has_end else ENDLESS_AFTER
+        self._timeless, self._events = w.timeless, w.events  # at the last look at those
         self._main_since = -1
         self._main_ran_at = 0
 
-    def complaint(self, w: World, program: Program) -> str | None:
-        if w.events < self._next_look:
-            return None
-        self._next_look = w.events + ENDLESS_AFTER
+    def complaint(self, program: Program) -> tuple[str, int] | None:
+        """What is wrong and how to mend it, and the line."""
+        w = self._world
+        if (timeless := w.timeless - self._timeless) >= TIMELESS_AFTER:
+            if 2 * timeless > w.events - self._events:
+                cause = f"a loop has run {TIMELESS_AFTER:,} statements that take no simulated time"
+                return f"{cause}; give it some work, as in `cpu 1us`", w.timeless_line
+            self._timeless, self._events = w.timeless, w.events
+        if w.events >= self._next_look:
+            self._next_look = w.events + ENDLESS_AFTER
+            if why := self._why_endless(w, program):
+                return f'{why}; set a `duration`, as in duration = "2s"', w.gs[w.sched.main].line
+        return None
+
+    def _why_endless(self, w: World, program: Program) -> str | None:
         main = w.gs[w.sched.main]
         waiting = main.status == GStatus.WAITING
         if waiting and main.wait_reason == Wait.SELECT and not (main.waiting or main.timer_p):

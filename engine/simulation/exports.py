@@ -34,31 +34,27 @@ _ON_A_NOTE = (Task.WAKE, Task.LOCKED_WAKE, Task.TEMPLATE)
 class _Pass(Simulation):
     """Goes forward once, and keeps nothing."""
 
-    def log(self, on_compile: Notice, until_ns: int = NEVER) -> Iterator[tuple[Program, Rows]]:
-        """Go to the first step at or after a time, handing over every row on the way."""
-        for _ in itertools.chain([None], self.batches(on_compile, until_ns, STEPS_PER_DRAIN)):
+    def log(self, on_compile: Notice, before_ns: int = NEVER) -> Iterator[tuple[Program, Rows]]:
+        """Go through every event before a time, handing over every row on the way."""
+        for _ in itertools.chain([None], self.batches(on_compile, before_ns, STEPS_PER_DRAIN)):
             rows = self._runner.drain()
             for first in range(0, len(rows), _ROWS_AT_ONCE):
                 yield self.program, rows[first : first + _ROWS_AT_ONCE]
 
-    def follow(self, scout: Simulation, ns: int, on_compile: Notice) -> None:
-        """Go to the last step at or before a time, which a scout has found by going one past it."""
-        step = scout.position - (scout.now_ns > ns)
-        while (left := step - self.position) > 0:
-            next(self.batches(on_compile, ns + 1, left))
+    def ended_before(self, ns: int) -> bool:
+        return self.finished and self.now_ns < ns
 
 
 def schedtrace(
     scenario: Scenario, every_ns: int = 10 * MS, detail: bool = False, on_compile: Notice = None
 ) -> Iterator[str]:
-    scout, run, go = _Pass(scenario), _Pass(scenario), scenario.runtime.go
+    run, go = _Pass(scenario), scenario.runtime.go
     w = run.world
     for ns in itertools.count(0, every_ns):
-        for _ in scout.batches(on_compile, ns + 1):
+        for _ in run.batches(on_compile, ns + 1, logged=False):
             pass
-        if scout.now_ns < ns:
+        if run.ended_before(ns):
             return
-        run.follow(scout, ns, on_compile)
         if detail:
             gs = _g_states(w, range(1, w.gs.used))
             yield from text.scheddetail(go, _sched_state(w, ns), _m_states(w), gs)
@@ -128,15 +124,12 @@ def goroutines(
     scenario: Scenario, at_ns: int | None = None, on_compile: Notice = None
 ) -> Iterator[str]:
     """At a time, or else at the end."""
-    run = scout = _Pass(scenario)
-    births = _births(scout, scout.log(on_compile, NEVER if at_ns is None else at_ns + 1))
-    if at_ns is not None:
-        if scout.now_ns < at_ns:
-            raise ScenarioError(
-                f"--at: the run ends at {exact_duration(scout.now_ns)}; name an earlier time"
-            )
-        run = _Pass(scenario)
-        run.follow(scout, at_ns, on_compile)
+    run = _Pass(scenario)
+    births = _births(run, run.log(on_compile, NEVER if at_ns is None else at_ns + 1))
+    if at_ns is not None and run.ended_before(at_ns):
+        raise ScenarioError(
+            f"--at: the run ends at {exact_duration(run.now_ns)}; name an earlier time"
+        )
     stacks = _stacks(run.world, run.program, births, run.now_ns if at_ns is None else at_ns)
     file = printable(scenario.path or scenario.name)
     yield from text.goroutine_dump(scenario.runtime.go, file, stacks)

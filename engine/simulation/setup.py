@@ -59,6 +59,7 @@ def build_world(scenario: Scenario, program: Program, audited: bool) -> Memory:
         memory.use("freezes", FREEZES)
     w.ms[0].number = w.ms[0].thread.core = -1
     w.seed = scenario.seed % NEVER
+    w.control.barrier = NEVER
 
     _build_machine(memory, scenario.machine)
     configure(memory, scenario)

@@ -18,6 +18,7 @@ from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.scenario.load import injection, load
 from gmp_tui.simulation.audit import audit
 from gmp_tui.simulation.breakpoints import Breakpoint
+from gmp_tui.simulation.checkpointer import Checkpointer
 from gmp_tui.simulation.endless import Watchdog
 from gmp_tui.simulation.history import Checkpoint, History
 from gmp_tui.simulation.memory import Snapshot
@@ -31,10 +32,7 @@ if TYPE_CHECKING:
 Cancelled = Callable[[], bool]
 
 PATIENCE = 2500 * MS  # how long `run` interprets before it waits for the compiler instead
-CHECKPOINT_INTERVAL = 10 * MS  # of the engine's own time, and so about the cost of a step back
-COPYING_SHARE = 10  # large states are copied less often, to keep that under a tenth of the time
 RUN_UP = 1000  # steps before the target of a slow seek at which a checkpoint is left
-_DONE: Iterator[None] = iter(())
 
 
 class LimitError(ScenarioError):
@@ -58,9 +56,7 @@ class Simulation:
         self._runner = Runner(scenario, interpreted)
         self._history = History(self._runner.checkpoint(self.snapshot()))
         self._live: dict[int, Injection] = {}  # by the step that each is
-        self._checkpoint_cost = 0
-        self._checkpoint_wall = 0
-        self._copying: Iterator[None] = _DONE  # what is left of taking a checkpoint of this step
+        self._checkpointer = Checkpointer(self._runner, self._history)
 
     @classmethod
     def load(
@@ -120,25 +116,26 @@ class Simulation:
     def batches(
         self,
         on_compile: Callable[[], None] | None = None,
-        until_ns: int = NEVER,
+        before_ns: int = NEVER,
         steps: int = NEVER,
         logged: bool = True,
     ) -> Iterator[None]:
-        """`run`, up to the first step at or after a time. It yields at least every `steps`.
+        """`run`, through every event before a time. It yields at least every `steps`.
 
-        Without `logged` it is quicker, and whatever reads the log afterwards replays the run first.
+        That time may fall between two steps. Without `logged` it is quicker, and whatever reads
+        the log afterwards replays the run first.
         """
         deadline = self._runner.wall_ns + PATIENCE
-        watchdog = None if self.scenario.duration or until_ns < NEVER else Watchdog()
-        while not self.finished and self.now_ns < until_ns:
-            if watchdog and (complaint := watchdog.complaint(self.world, self.program)):
-                line = self.world.gs[self.world.sched.main].line
-                raise self._limit(f'{complaint}; set a `duration`, as in duration = "2s"', line)
+        watchdog = Watchdog(self.world, has_end=bool(self.scenario.duration) or before_ns < NEVER)
+        is_there = False
+        while not self.finished and not is_there:
+            if complaint := watchdog.complaint(self.program):
+                raise self._limit(*complaint)
             if self._runner.wall_ns > deadline and self._runner.wants_compiler:
                 if on_compile:
                     on_compile()
                 kernel.compile_now()
-            self._batch(self.position + steps, until_ns, logged)
+            is_there = self._batch(self.position + steps, NEVER, logged, before_ns)
             yield
 
     def step(self, n: int = 1) -> Self:
@@ -154,12 +151,11 @@ class Simulation:
         if step < self.position or checkpoint.step > self.position:
             self.return_to(checkpoint)
         if self.position < step - RUN_UP:
-            # So that a step back is quick. On new ground, only if that costs less than the run.
-            least = max(2 * CHECKPOINT_INTERVAL, self._checkpoint_cost * (step > self.horizon))
+            on_new_ground = step > self.horizon
             self._forward(step - RUN_UP, NEVER, cancelled)
             if self.position < step - RUN_UP:
                 return self
-            self._checkpoint_after(least)
+            self._checkpointer.near_target(on_new_ground)
         self._forward(step, NEVER, cancelled)
         return self
 
@@ -180,7 +176,7 @@ class Simulation:
 
     def return_to(self, checkpoint: Checkpoint) -> None:
         self._runner.restore(checkpoint)
-        self._copying, self._checkpoint_wall = _DONE, self._runner.wall_ns
+        self._checkpointer.restart()
 
     def play(
         self,
@@ -312,7 +308,8 @@ class Simulation:
     def _start_new_future(self, after: int, after_ns: int) -> None:
         self._live = {step: live for step, live in self._live.items() if step <= after}
         self._history.forget_after(after)
-        self.horizon, self.horizon_ns, self._copying = after, after_ns, _DONE
+        self._checkpointer.abandon()
+        self.horizon, self.horizon_ns = after, after_ns
 
     def _watch(
         self,
@@ -339,10 +336,10 @@ class Simulation:
             return self.position < last_step and self.now_ns < until and not self.finished
 
         while under_way():
-            if any(cancelled() for _ in self._copying):
+            if not self._checkpointer.finish(cancelled):
                 return
             self._batch(last_step, until)
-            self._checkpoint_after(max(CHECKPOINT_INTERVAL, COPYING_SHARE * self._checkpoint_cost))
+            self._checkpointer.after_batch()
             if under_way() and cancelled():
                 return
 
@@ -353,10 +350,10 @@ class Simulation:
             self._forward(step, NEVER, _never)
         return self._runner
 
-    def _batch(self, last_step: int, until: int, logged: bool = True) -> None:
-        self._copying = _DONE
+    def _batch(self, last_step: int, until: int, logged: bool = True, before: int = NEVER) -> bool:
+        self._checkpointer.abandon()
         try:
-            self._runner.run_batch(last_step, until, logged)
+            is_there = self._runner.run_batch(last_step, until, logged, before)
         except MemoryError:
             alive = f"{self.world.sched.goroutines:,} goroutines"
             self.return_to(self._history.at_or_before(self.position - 1))
@@ -365,26 +362,8 @@ class Simulation:
             self.horizon, self.horizon_ns = self.position, self.now_ns
             if self.world.ending >= Ending.TOO_MANY_GOROUTINES:
                 raise self._limit(ENDINGS[Ending(self.world.ending)][1])
+        return is_there
 
     def _limit(self, cause: str, line: int = 0) -> LimitError:
         place = self.scenario.path or self.scenario.name
         return LimitError(f"{place}:{line}: {cause}" if line else f"{place}: {cause}")
-
-    def _checkpoint_after(self, interval: int) -> None:
-        """Begin one, if the engine has run this long since the last. `_forward` finishes it."""
-        if self._runner.wall_ns - self._checkpoint_wall > interval and not self._runner.log_has_gaps:
-            self._checkpoint_wall = self._runner.wall_ns
-            self._copying = self._copy()
-            next(self._copying, None)
-
-    def _copy(self) -> Iterator[None]:
-        """A piece at a time, as a million goroutines take longer than a key should wait."""
-        memory, cost, started = self._runner.memory, 0, time.perf_counter_ns()
-        if self._history.can_hold(size := memory.size()):
-            snapshot = memory.blank(self._history.make_room(size, self.position))
-            for _ in memory.copy_into(snapshot):
-                cost += time.perf_counter_ns() - started
-                yield
-                started = time.perf_counter_ns()
-            self._history.add(self._runner.checkpoint(snapshot))
-        self._checkpoint_cost = cost + time.perf_counter_ns() - started

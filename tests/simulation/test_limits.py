@@ -13,6 +13,7 @@ FUNCTIONS = {"forever": "loop { cpu 1ms }", "finite": "repeat 50_000 { yield }; 
 def impatient(monkeypatch):
     monkeypatch.setattr(endless, "ENDLESS_AFTER", 1000)
     monkeypatch.setattr(endless, "STUCK_AFTER", 1_000_000)
+    monkeypatch.setattr(endless, "TIMELESS_AFTER", 1_000_000)
 
 
 @pytest.mark.parametrize(
@@ -43,6 +44,19 @@ def test_a_run_that_cannot_end_says_so_unless_it_has_a_duration(main, words):
 )
 def test_a_run_that_can_end_is_left_to(main):
     assert run(main, "chan.c = 0", **FUNCTIONS).outcome == "ok"
+
+
+@pytest.mark.parametrize(
+    "body", ["sleep 0s", "cpu 0s", "join", "chance 5% { }", "measure m { }", "if $i > 0 { gc }"]
+)
+@pytest.mark.parametrize("loop", ["loop", "repeat 1_000_000_000_000"])
+def test_a_loop_that_takes_no_time_says_so(loop, body):
+    with pytest.raises(LimitError, match=r"scenario:4: a loop has run .* take no simulated time"):
+        run("go idler; sleep 1h", 'duration = "1h"; seed = 1', idler=f"{loop} {{ {body} }}")
+
+
+def test_some_statements_that_take_no_time_are_no_such_loop():
+    assert run("repeat 3_000_000 { sleep 0s; yield }").outcome == "ok"
 
 
 def test_running_out_of_memory_is_a_message_and_the_run_stays_usable(monkeypatch):

@@ -9,7 +9,7 @@ from runs import MS, start
 from gmp_tui import LimitError, ScenarioError, Simulation
 from gmp_tui.scenario.load import loads
 from gmp_tui.scenario.save import dumps
-from gmp_tui.simulation import history, memory, simulation
+from gmp_tui.simulation import checkpointer, history, memory, simulation
 from gmp_tui.simulation.breakpoints import parse_breakpoint
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -20,8 +20,8 @@ BUSY = {"main": "repeat 30 { repeat 9 { go worker }; join }", "worker": "cpu exp
 @pytest.fixture
 def eager_history(monkeypatch):
     """Checkpoints at every chance, and few of them, so that short runs use and thin them."""
-    monkeypatch.setattr(simulation, "CHECKPOINT_INTERVAL", 0)
-    monkeypatch.setattr(simulation, "COPYING_SHARE", 0)
+    monkeypatch.setattr(checkpointer, "CHECKPOINT_INTERVAL", 0)
+    monkeypatch.setattr(checkpointer, "COPYING_SHARE", 0)
     monkeypatch.setattr(history, "MAX_CHECKPOINTS", 5)
     monkeypatch.setattr(simulation, "RUN_UP", 20)
     monkeypatch.setattr(memory, "_MOVED_AT_ONCE", 16384)  # so that copies are left half done
@@ -71,6 +71,15 @@ def test_a_step_is_the_same_bytes_however_it_is_reached(eager_history, seed):
     run.step(500).seek(0).seek(here)
     assert run.snapshot() == state
     assert run.frame() == frame
+
+
+@pytest.mark.parametrize("read", [Simulation.snapshot, Simulation.frame])
+def test_a_plain_run_skips_the_log_but_nobody_can_tell(eager_history, read):
+    main = "repeat 20_000 { go worker; yield }; join"
+    plain, stepped = (start(main, worker="cpu exp(1us)") for _ in range(2))
+    assert read(plain.run()) == read(stepped.step(10**9))
+    assert plain.log_length > 2 * len(plain.records())
+    assert read(plain.seek(0).run().back(5)) == read(stepped.back(5))
 
 
 def test_moves_stop_at_either_end():

@@ -137,8 +137,7 @@ class P(Struct):
     timer_count: i32
     timerproc: i32  # Go 1.13's timer goroutine
     timerproc_m: i32  # the M on which that sleeps
-    gfree: i32
-    gfree_count: i32
+    gfree_count: i32  # how many dead Gs it keeps
     next_timer: i64
     schedtick: i64
     syscalltick: i64
@@ -160,6 +159,7 @@ class Ring(Struct):
     """A P's local queue, kept apart so that a scan of all Ps stays in the cache."""
 
     slots: Annotated[Array[i32], MAX_RING]
+    padding: Annotated[Array[u8], 64]  # or every ring would compete for the same cache lines
 
 
 class Cell(Struct):

@@ -157,7 +157,7 @@ class Sched(Struct):
     has_template_thread: flag
 
     goidgen: i64
-    gfree: i32
+    gfree_count: i32
     main: i32
     goroutines: i64  # alive, without the runtime's own
     created: i64
@@ -179,6 +179,7 @@ class Sched(Struct):
     user_disabled: flag
     disabled: GQueue
 
+    offers: Annotated[Array[i64], MAX_PS]  # by P number; see `advertise`
     ncoprimes: i32
     coprimes: Annotated[Array[i16], MAX_PS]
 
@@ -347,8 +348,11 @@ class World(Struct):
     step: i64
     step_event: i64  # the event that made the last step
     logged: i64
+    timeless: i64  # statements that took no time, and the line of the last
+    timeless_line: i32
     ending: u8
     alarms: i32
+    free_g: i32
     free_sudog: i32
     free_cell: i32
     rng: i64

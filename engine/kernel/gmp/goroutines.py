@@ -17,36 +17,29 @@ STACK_AT_REST = 256  # assumed use of a goroutine that is not inside a `stack` s
 
 
 def gfput(w: World, pp: P, gp: G) -> None:
-    gp.schedlink = pp.gfree
-    pp.gfree = gp.id
+    """Dead Gs are all alike, so Go's lists of them are only counted, and the rows share a stack."""
+    gp.schedlink = w.free_g
+    w.free_g = gp.id
     pp.gfree_count += 1
     if pp.gfree_count >= GFREE_LIMIT:
         gfpurge(w, pp, GFREE_BATCH - 1)
 
 
 def gfpurge(w: World, pp: P, keep: int) -> None:
-    while pp.gfree_count > keep:
-        gp = _pop_free(w, pp)
-        gp.schedlink = w.sched.gfree
-        w.sched.gfree = gp.id
+    w.sched.gfree_count += pp.gfree_count - keep
+    pp.gfree_count = keep
 
 
 def gfget(w: World, pp: P) -> G:
     """A dead G from this P or from the global pool, or the nil G."""
-    if not pp.gfree:
-        while w.sched.gfree and pp.gfree_count < GFREE_BATCH:
-            gp = w.gs[w.sched.gfree]
-            w.sched.gfree = gp.schedlink
-            gp.schedlink = pp.gfree
-            pp.gfree = gp.id
-            pp.gfree_count += 1
-    return _pop_free(w, pp) if pp.gfree else w.gs[0]
-
-
-def _pop_free(w: World, pp: P) -> G:
-    gp = w.gs[pp.gfree]
-    pp.gfree = gp.schedlink
+    if not pp.gfree_count:
+        pp.gfree_count = min(w.sched.gfree_count, GFREE_BATCH)
+        w.sched.gfree_count -= pp.gfree_count
+        if not pp.gfree_count:
+            return w.gs[0]
     pp.gfree_count -= 1
+    gp = w.gs[w.free_g]
+    w.free_g = gp.schedlink
     return gp
 
 

@@ -10,6 +10,16 @@ from gmp_tui.model.codes import Rule
 from gmp_tui.model.settings import MAX_RING, Overflow, QueueOrder
 
 RING_MASK = MAX_RING - 1
+OFFERS_RING, OFFERS_RUNNEXT = -1, 0
+
+
+def advertise(w: World, pp: P) -> None:
+    """Sum a P up in one number, as the time from which a thief has a reason to visit it.
+
+    Go keeps masks of idle Ps and of Ps with timers, for the same reason: a quick search.
+    """
+    offer = OFFERS_RUNNEXT if pp.runnext else pp.next_timer
+    w.sched.offers[pp.number] = OFFERS_RING if pp.runq_size else offer
 
 
 def lock_sched(w: World) -> None:
@@ -34,6 +44,7 @@ def ring_push(w: World, pp: P, gp: G) -> None:
     w.rings[pp.id].slots[(pp.runq_head + pp.runq_size) & RING_MASK] = gp.id
     pp.runq_size += 1
     w.sched.in_rings += 1
+    advertise(w, pp)
     if w.books.on:
         account(w, gp, Part.LOCAL_QUEUE)
 
@@ -43,10 +54,11 @@ def ring_pop(w: World, pp: P, newest: bool) -> G:
         raise AssertionError("pop from an empty ring")
     pp.runq_size -= 1
     w.sched.in_rings -= 1
+    advertise(w, pp)
     if newest:
         return ring_at(w, pp, pp.runq_size)
     gp = ring_at(w, pp, 0)
-    pp.runq_head = (pp.runq_head + 1) & RING_MASK
+    pp.runq_head = (pp.runq_head + 1) & RING_MASK if pp.runq_size else 0  # stays in the cache
     return gp
 
 
@@ -54,6 +66,7 @@ def take_runnext(w: World, pp: P) -> G:
     gp = w.gs[pp.runnext]
     pp.runnext = 0
     w.sched.in_runnext -= 1
+    advertise(w, pp)
     return gp
 
 
@@ -97,6 +110,7 @@ def runqput(w: World, pp: P, gp: G, as_next: bool) -> None:
         pp.runnext = gp.id
         if not displaced:
             w.sched.in_runnext += 1
+            advertise(w, pp)
             return
         gp = w.gs[displaced]
     if pp.runq_size < w.policy.ring_size:

@@ -3,6 +3,7 @@
 from gmp_tui.kernel.base.deadlines import earliest, heap_insert, heap_remove
 from gmp_tui.kernel.base.entities import G, P
 from gmp_tui.kernel.base.state import NEVER, World
+from gmp_tui.kernel.gmp.runq import advertise
 
 
 def add_timer(w: World, pp: P, gp: G, when: int) -> None:
@@ -10,6 +11,7 @@ def add_timer(w: World, pp: P, gp: G, when: int) -> None:
     gp.timer_p = pp.id
     pp.timers = heap_insert(w, pp.timers, gp)
     pp.next_timer = earliest(w, pp.timers)
+    advertise(w, pp)
     pp.timer_count += 1
     w.sched.timers += 1
     w.sched.next_timer = min(w.sched.next_timer, when)
@@ -20,6 +22,7 @@ def remove_timer(w: World, gp: G) -> None:
     gp.timer_p = 0
     pp.timers = heap_remove(w, pp.timers, gp)
     pp.next_timer = earliest(w, pp.timers)
+    advertise(w, pp)
     pp.timer_count -= 1
     w.sched.timers -= 1
     if gp.when == w.sched.next_timer:

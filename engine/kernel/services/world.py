@@ -18,7 +18,7 @@ from gmp_tui.kernel.gmp.procs import (
     run_safepoint,
     take_from_syscall,
 )
-from gmp_tui.kernel.gmp.runq import globrunqputhead, ring_pop, runqempty, take_runnext
+from gmp_tui.kernel.gmp.runq import advertise, globrunqputhead, ring_pop, runqempty, take_runnext
 from gmp_tui.kernel.gmp.timerheap import add_timer, remove_timer
 from gmp_tui.kernel.gmp.wake import injectglist, wakep
 from gmp_tui.kernel.services.netpoll import netpoll
@@ -110,6 +110,7 @@ def procresize(w: World, mp: M, count: int) -> None:
     w.sched.gomaxprocs = count
     for p_id in range(old + 1, count + 1):
         caspstatus(w.ps[p_id], PStatus.DEAD, PStatus.GCSTOP)
+        advertise(w, w.ps[p_id])
     if mp.p > count:
         releasep(w, mp).status = PStatus.GCSTOP
         caspstatus(w.ps[1], PStatus.GCSTOP, PStatus.IDLE)

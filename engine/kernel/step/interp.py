@@ -41,7 +41,7 @@ from gmp_tui.kernel.services.timers import await_tick, time_sleep, timerproc
 from gmp_tui.kernel.services.traffic import accept
 from gmp_tui.kernel.services.world import for_each_p, start_the_world, stop_the_world
 from gmp_tui.kernel.step.flow import steer
-from gmp_tui.model.codes import Ending, Rule, Task
+from gmp_tui.model.codes import Ending, Rule, Task, ThreadState
 from gmp_tui.model.opcodes import Func, Op
 
 OPS_PER_EVENT = 64  # so that a loop without a statement in it still takes time, and can be stopped
@@ -63,10 +63,18 @@ def run_g(w: World, mp: M, gp: G) -> None:
             if op.line:
                 gp.line = w.acting_line = op.line
             _act(w, mp, gp, op)
+            if not w.owed and mp.thread.state == ThreadState.ON_CORE:
+                _note_timeless(w, op.line, 1)
             return
     if gp.preempt and w.limits.async_preempt and gp.pc >= w.functions[Func.ACCEPT].entry:
         gosched(w, mp, gp, True)
     w.owed += OPS_PER_EVENT // 2
+    _note_timeless(w, w.code[gp.pc].line, OPS_PER_EVENT)
+
+
+def _note_timeless(w: World, line: int, count: int) -> None:
+    w.timeless += count
+    w.timeless_line = line
 
 
 def _is_safe_point(w: World, op: Code) -> bool:

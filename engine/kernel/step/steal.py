@@ -11,7 +11,7 @@ from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.cpu.placement import distance
 from gmp_tui.kernel.cpu.threads import usleep
 from gmp_tui.kernel.gmp.procs import in_syscall
-from gmp_tui.kernel.gmp.runq import ring_pop, runqget, runqput, take_runnext
+from gmp_tui.kernel.gmp.runq import OFFERS_RING, ring_pop, runqget, runqput, take_runnext
 from gmp_tui.kernel.gmp.timerheap import time_sleep_until, wake_time
 from gmp_tui.kernel.services.timers import run_timers
 from gmp_tui.kernel.step.execute import run_found
@@ -64,18 +64,17 @@ def _next_victim(w: World, mp: M, is_last: bool) -> P:
     """The next P of this round that has anything to take, or the nil P."""
     search, count = mp.search, w.sched.gomaxprocs
     left, position, stride = search.left, search.position, search.stride
-    victim = w.ps[0]
+    wanted = w.now if is_last else OFFERS_RING
+    victim = 0
     while left:
         left -= 1
-        position += stride - count if position + stride >= count else stride
-        pp = w.ps[position + 1]
-        if pp.runq_size or (is_last and (pp.runnext or pp.next_timer <= w.now)):
-            if pp.id != mp.p:
-                victim = pp
-                break
+        position = position + stride if position < count - stride else position - (count - stride)
+        if w.sched.offers[position] <= wanted and position + 1 != mp.p:
+            victim = position + 1
+            break
     w.owed += w.costs.steal_probe * (search.left - left)
     search.left, search.position = left, position
-    return victim
+    return w.ps[victim]
 
 
 def _worth_a_round(w: World, is_last: bool) -> bool:

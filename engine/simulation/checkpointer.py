@@ -1,0 +1,58 @@
+"""Decides when a moving run is copied into its History, and copies it a piece at a time."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from gmp_tui.model.settings import MS
+from gmp_tui.simulation.history import History
+from gmp_tui.simulation.runner import Runner
+
+CHECKPOINT_INTERVAL = 10 * MS  # of the engine's own time, and so about the cost of a step back
+COPYING_SHARE = 10  # large states are copied less often, to keep that under a tenth of the time
+
+
+class Checkpointer:
+    """A million goroutines take longer to copy than a key should wait, so a copy can be paused."""
+
+    def __init__(self, runner: Runner, history: History) -> None:
+        self._runner, self._history = runner, history
+        self._cost = self._last_wall = 0
+        self._rest: Iterator[None] = iter(())
+
+    def after_batch(self) -> None:
+        self._begin_after(max(CHECKPOINT_INTERVAL, COPYING_SHARE * self._cost))
+
+    def near_target(self, on_new_ground: bool) -> None:
+        """So that a step back is quick. On new ground, only if that costs less than the run did."""
+        self._begin_after(max(2 * CHECKPOINT_INTERVAL, self._cost if on_new_ground else 0))
+
+    def finish(self, cancelled: Callable[[], bool]) -> bool:
+        """Complete the copy that is under way, unless cancelled first."""
+        return not any(cancelled() for _ in self._rest)
+
+    def abandon(self) -> None:
+        """The state is about to change."""
+        self._rest = iter(())
+
+    def restart(self) -> None:
+        """The run is back at a checkpoint."""
+        self.abandon()
+        self._last_wall = self._runner.wall_ns
+
+    def _begin_after(self, interval: int) -> None:
+        runner = self._runner
+        if runner.wall_ns - self._last_wall > interval and not runner.log_has_gaps:
+            self._last_wall = runner.wall_ns
+            self._rest = self._copy()
+            next(self._rest, None)
+
+    def _copy(self) -> Iterator[None]:
+        memory, cost, started = self._runner.memory, 0, time.perf_counter_ns()
+        if self._history.can_hold(size := memory.size()):
+            snapshot = memory.blank(self._history.make_room(size, memory.world.step))
+            for _ in memory.copy_into(snapshot):
+                cost += time.perf_counter_ns() - started
+                yield
+                started = time.perf_counter_ns()
+            self._history.add(self._runner.checkpoint(snapshot))
+        self._cost = cost + time.perf_counter_ns() - started
