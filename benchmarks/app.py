@@ -67,6 +67,9 @@ CHANGING = """
     go; undo; syscall; stw; gc; burst 1000; gomaxprocs 3; neighbour; quota 2;
     set policy.stealing=false; save! {folder}/saved.toml; compare runtime.gogc=200; back;
     compare off; reload"""
+SWARMING = """
+    back; back; step; select G500000; inspect; follow; overview; heat; timeline; goroutines;
+    page-down; goroutines sleep; threads; charts; overview; go; undo"""
 DIALOGS = {":": "Commands", "i": "Inject", "?": "This panel", "O": "A playground"}
 PRESSES = 20
 KEY_AFTER_S = 0.03
@@ -160,7 +163,9 @@ def table(columns: dict[str, tuple[Scenario, Size, int]], folder: str, script: s
 
 def features(folder: str) -> None:
     columns = {name: (case.scenario, case.size, case.steps) for name, case in CASES.items()}
+    swarm = {"swarm": columns.pop("swarm")}
     table(columns, folder, f"{LOOKING}; {CHANGING}")
+    table(swarm, folder, SWARMING)
 
 
 def trace(folder: str) -> None:

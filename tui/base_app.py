@@ -63,7 +63,11 @@ class BaseApp(App[ScenarioError]):
                 asyncio.get_running_loop().add_signal_handler(
                     number, self.call_later, self.action_interrupt
                 )
-            return await self.run_async(mouse=mouse)
+            try:
+                return await self.run_async(mouse=mouse)
+            finally:
+                # Injecting millions cannot be cut short; a second Ctrl+C need not wait for it.
+                signal.signal(signal.SIGINT, signal.SIG_DFL)
 
         if refusal := asyncio.run(run()):
             raise refusal

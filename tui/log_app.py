@@ -39,7 +39,7 @@ class LogApp(BaseApp):
     def __init__(self, log: Log, *, theme: str = "dark", ascii_only: bool = False) -> None:
         super().__init__(theme, ascii_only)
         self._samples, self.sample, self.zoom = log, len(log.times_ns) - 1, 0
-        self.board = Board(lambda _: None)
+        self.board = Board()
 
     def compose(self) -> ComposeResult:
         yield self.board

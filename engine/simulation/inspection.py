@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,12 @@ from gmp_tui.simulation.simulation import Simulation
 HISTORY = 40  # events
 LISTED = 24  # members of a queue
 
-Facts = dict[str, str]  # those that are empty are left out
-Report = tuple[str, Facts]
+
+class Report(NamedTuple):
+    summary: str
+    facts: dict[str, str]  # those that are empty are left out
+    source: Source | None = None
+
 
 _TIMED_WAITS = {
     Wait.SLEEP: "its timer",
@@ -50,25 +55,20 @@ def named_subjects(simulation: Simulation) -> list[Subject]:
 
 
 def summary(simulation: Simulation, subject: Subject) -> str:
-    return _report(simulation, subject)[0]
+    return _report(simulation, subject).summary
 
 
 def details(simulation: Simulation, subject: Subject) -> Details:
     """A subject that does not exist at this step still has its history."""
-    text, facts = _report(simulation, subject)
-    return Details(
-        subject,
-        text,
-        tuple((label, fact) for label, fact in facts.items() if fact),
-        _source(simulation, subject.id) if subject.kind is Kind.G else None,
-        _history(simulation, subject),
-    )
+    text, facts, source = _report(simulation, subject)
+    known = tuple((label, fact) for label, fact in facts.items() if fact)
+    return Details(subject, text, known, source, _history(simulation, subject))
 
 
 def _report(simulation: Simulation, subject: Subject) -> Report:
     number = _number(simulation, subject)
     found = None if number is None else _REPORTS[subject.kind](simulation, number)
-    return found or (f"There is no {subject} at this step.", {})
+    return found or Report(f"There is no {subject} at this step.", {})
 
 
 def _number(simulation: Simulation, subject: Subject) -> int | None:
@@ -108,12 +108,13 @@ def _due(w: World, when: int) -> str:
 
 
 def _goroutine(simulation: Simulation, goid: int) -> Report | None:
-    w, row = simulation.world, listings.goroutine(simulation, goid)
-    gp = listings.find_goroutine(w, goid)
-    if not (gp and row):
+    w = simulation.world
+    if not (gp := listings.find_goroutine(w, goid)):
         return None
-    status = GStatus(gp.status)
-    return f"G{goid} {row.func}: {row.state}, {row.place}", {
+    row, status = listings.Places(simulation).row(gp), GStatus(gp.status)
+    function = simulation.scenario.functions.get(row.func)
+    source = Source(function.source, function.first_line, gp.line) if function else None
+    facts = {
         "status": f"{status.name.lower()} for {format_duration(w.now - gp.since)}",
         "waits for": _awaited(simulation, gp) if status is GStatus.WAITING else "",
         "woken by": _waker(simulation, gp),
@@ -126,6 +127,7 @@ def _goroutine(simulation: Simulation, goid: int) -> Report | None:
         "locked to": f"M{w.ms[gp.lockedm].number}" if gp.lockedm else "",
         "preemption": "requested" if gp.preempt and status is GStatus.RUNNING else "",
     }
+    return Report(f"G{goid} {row.func}: {row.state}, {row.place}", facts, source)
 
 
 def _waker(simulation: Simulation, gp: G) -> str:
@@ -163,19 +165,13 @@ def _awaited(simulation: Simulation, gp: G) -> str:
     return ", or ".join(cases) or ("nothing: for ever" if reason is Wait.SELECT else "the runtime")
 
 
-def _source(simulation: Simulation, goid: int) -> Source | None:
-    gp = listings.find_goroutine(simulation.world, goid)
-    function = gp and simulation.scenario.functions.get(simulation.program.functions[gp.func])
-    return Source(function.source, function.first_line, gp.line) if gp and function else None
-
-
 def _thread(simulation: Simulation, number: int) -> Report | None:
     w = simulation.world
     mp = w.ms[listings.row_where(w.ms, "number", number)]
     if mp.task == Task.EXITED:
         return None
     view, slowdown = simulation.observer().m(mp.id), mp.thread.slowdown / FULL_SPEED
-    return f"M{number}: {view.activity.value}", {
+    facts = {
         "for Linux": view.os_state,
         "last core": "" if view.core is None else f"core {view.core}",
         "P": "none" if view.p is None else f"P{view.p}",
@@ -185,6 +181,7 @@ def _thread(simulation: Simulation, number: int) -> Report | None:
         "pinned to": f"node {mp.thread.node}" if mp.thread.node >= 0 else "",
         "slowed": f"{slowdown:.2g}x by SMT siblings" if slowdown > 1 else "",
     }
+    return Report(f"M{number}: {view.activity.value}", facts)
 
 
 def _processor(simulation: Simulation, number: int) -> Report | None:
@@ -195,7 +192,7 @@ def _processor(simulation: Simulation, number: int) -> Report | None:
     interval = w.policy.global_check
     turn = f"; the global queue's turn is in {-pp.schedtick % interval}" if interval else ""
     timers = "" if view.next_timer_ns is None else f", the first {_due(w, view.next_timer_ns)}"
-    return f"P{number}: {view.activity.value}", {
+    facts = {
         "thread": "none" if view.m is None else f"M{view.m}",
         "running": f"G{view.running.goid} {view.running.func}" if view.running else "",
         "runnext": f"G{view.runnext.goid} {view.runnext.func}" if view.runnext else "empty",
@@ -205,6 +202,7 @@ def _processor(simulation: Simulation, number: int) -> Report | None:
         "timers": f"{view.timers:,}{timers}",
         "free Gs": f"{pp.gfree_count} kept for reuse",
     }
+    return Report(f"P{number}: {view.activity.value}", facts)
 
 
 def _core(simulation: Simulation, number: int) -> Report | None:
@@ -224,12 +222,14 @@ def _core(simulation: Simulation, number: int) -> Report | None:
         m_id = w.ms[m_id].thread.next_queued
     first = number - number % together
     siblings = (f"core {other}" for other in range(first, first + together) if other != number)
-    return f"core {number}: {f'runs {named(core.current)}' if core.current else 'idle'}", {
+    facts = {
         "NUMA node": str(core.node),
         "SMT siblings": ", ".join(siblings),
         "waiting": f"{core.queued:,}: {', '.join(waiting)}" if waiting else "no thread",
         "cpuset": "" if w.processes[OUR_PROCESS].cpus[number] else "we may not use it",
     }
+    doing = f"runs {named(core.current)}" if core.current else "idle"
+    return Report(f"core {number}: {doing}", facts)
 
 
 def _queued(w: World, queue: WaitQueue) -> Iterator[G]:
@@ -248,7 +248,7 @@ def _channel(simulation: Simulation, number: int) -> Report:
     }
     buffer = f"{chan.buffered:,} of {chan.capacity:,} buffered" if chan.capacity else "unbuffered"
     states = [buffer, *["closed"] * chan.closed, *(label for label in facts if facts[label])]
-    return ", ".join(states), facts
+    return Report(", ".join(states), facts)
 
 
 def _lock_state(w: World, number: int) -> str:
@@ -262,14 +262,14 @@ def _lock(simulation: Simulation, number: int) -> Report:
     w = simulation.world
     lock = w.locks[number]
     waiting = lock.waiters.size + lock.blocked_readers.size + bool(lock.writer)
-    return f"{_lock_state(w, number)}, {waiting:,} waiting", {
-        "mode": "starvation: each unlock hands it to the first waiter"
-        if lock.starving
-        else "normal",
+    starving = "starvation: each unlock hands it to the first waiter"
+    facts = {
+        "mode": starving if lock.starving else "normal",
         "waiters": _counted(w, lock.waiters),
         "writer waiting": f"G{w.gs[lock.writer].goid}" if lock.writer else "",
         "readers waiting": _counted(w, lock.blocked_readers),
     }
+    return Report(f"{_lock_state(w, number)}, {waiting:,} waiting", facts)
 
 
 _REPORTS: dict[Kind, Callable[[Simulation, int], Report | None]] = {

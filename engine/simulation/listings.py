@@ -52,24 +52,25 @@ def find_goroutine(w: World, goid: int) -> G | None:
 
 def goroutine(simulation: Simulation, goid: int) -> GoroutineRow | None:
     gp = find_goroutine(simulation.world, goid)
-    return _Places(simulation).row(gp) if gp else None
+    return Places(simulation).row(gp) if gp else None
 
 
-def goroutines(
-    simulation: Simulation, first: int, count: int, which: str = ""
-) -> Page[GoroutineRow]:
+def goroutine_rows(simulation: Simulation, which: str = "") -> Indexes:
     """Live goroutines in order of goid. `which` is part of a status, wait reason or function."""
-    w = simulation.world
-    status = column(w.gs, "status").copy()
+    gs = simulation.world.gs
+    status = column(gs, "status").copy()
     wanted = (status != GStatus.DEAD) & (status != GStatus.IDLE)
     if which:
         wanted &= _matching(simulation, status, which.lower())
     rows = np.flatnonzero(wanted)
-    span = Page.span(len(rows), first, count)
     # Rows are nearly in order already, which a stable sort turns to account.
-    shown = rows[column(w.gs, "goid")[rows].argsort(kind="stable")[span.start : span.stop]]
-    places = _Places(simulation)
-    return Page(tuple(places.row(w.gs[row]) for row in shown.tolist()), span.start, len(rows))
+    return rows[column(gs, "goid")[rows].argsort(kind="stable")]
+
+
+def goroutines(simulation: Simulation, rows: Indexes, first: int, count: int) -> Page[GoroutineRow]:
+    span, places = Page.span(len(rows), first, count), Places(simulation)
+    shown = (simulation.world.gs[row] for row in rows[span.start : span.stop].tolist())
+    return Page(tuple(map(places.row, shown)), span.start, len(rows))
 
 
 def _matching(simulation: Simulation, status: NDArray[Any], which: str) -> NDArray[np.bool_]:
@@ -85,7 +86,7 @@ def _matching(simulation: Simulation, status: NDArray[Any], which: str) -> NDArr
     return found
 
 
-class _Places:
+class Places:
     """Where goroutines are. A G does not know, so the queues are searched."""
 
     def __init__(self, simulation: Simulation) -> None:

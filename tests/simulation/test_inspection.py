@@ -29,13 +29,17 @@ sleeper = 'sleep 100us; net 1s'
 """
 
 
+def listed(simulation, first, count, which):
+    return listings.goroutines(simulation, listings.goroutine_rows(simulation, which), first, count)
+
+
 @pytest.fixture
 def waiting():
     return Simulation(loads(WAITERS)).seek_time(5 * MS).back()
 
 
 def goid(simulation, function):
-    (row,) = listings.goroutines(simulation, 0, 9, function).rows
+    (row,) = listed(simulation, 0, 9, function).rows
     return row.goid
 
 
@@ -96,7 +100,7 @@ def test_what_does_not_exist_says_so(waiting, kind):
 def test_every_runnable_goroutine_is_placed_where_the_frame_has_it():
     program = "[runtime]\ngomaxprocs = 1\n[func]\nmain = 'repeat 300 { go f }; join'\nf = 'cpu 1us'"
     simulation = Simulation(loads(program)).seek(340)
-    frame, page = simulation.frame(), listings.goroutines(simulation, 0, 1000, "runnable")
+    frame, page = simulation.frame(), listed(simulation, 0, 1000, "runnable")
     places = {row.goid: row.place for row in page.rows}
     assert list(places) == sorted(places)
     assert page.total == frame.global_queue.length + frame.ps[0].queue.length
@@ -104,7 +108,7 @@ def test_every_runnable_goroutine_is_placed_where_the_frame_has_it():
         assert [places[g.goid] for g in queue.head[:3]] == [
             f"number {place} in {name} queue" for place in (1, 2, 3)
         ]
-    assert listings.goroutines(simulation, 10**9, 5, "runnable").rows == page.rows[-5:]
+    assert listed(simulation, 10**9, 5, "runnable").rows == page.rows[-5:]
 
 
 def test_the_list_of_threads_has_every_m_and_no_neighbour():

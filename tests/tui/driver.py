@@ -54,6 +54,13 @@ class User:
             await self.pilot.press(key)
             await self.settle()
 
+    async def rush(self, *events):
+        """All at once, as from a terminal, with no time for an answer in between."""
+        for event in events:
+            self.app.post_message(event)
+        await self.pilot.pause(0.1)
+        await self.settle()
+
     async def type(self, text):
         self.app.post_message(Paste(text))
         await self.settle()
@@ -149,9 +156,9 @@ def untested(tests, *sections):
     return {action.word for section in sections for action in section} - tested
 
 
-def debugger(scenario, size=(120, 36)):
+def debugger(scenario, size=(120, 36), read=load):
     """The app without Textual, for tests that send many commands."""
-    made = Debugger(Session(scenario, load))
+    made = Debugger(Session(scenario, read))
     made.view.size = Size(*size)
     return made
 

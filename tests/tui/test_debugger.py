@@ -1,14 +1,18 @@
 """The app without its terminal, where thousands of commands are cheap."""
 
+import errno
 import random
 import re
+from unittest import mock
 
 import pytest
 from rich.cells import cell_len
+from traces.samples import recorded
 from tui.driver import LAB, debugger, send
 
 from gmp_tui import Simulation
 from gmp_tui.scenario.load import load, loads
+from gmp_tui.traces import recorded as handover
 from gmp_tui.tui.control.actions import ACTIONS, FILES
 from gmp_tui.tui.control.command_line import complete
 from gmp_tui.tui.draw.plain_ascii import to_ascii
@@ -121,3 +125,89 @@ def test_a_limit_pauses_the_run_and_says_why(monkeypatch):
     send(app, "end")
     assert app.session.notice.is_error
     assert "step 1 of" in send(app, "goto 1")
+
+
+def test_a_limit_that_a_lessons_guide_meets_is_a_notice_too(monkeypatch):
+    lesson = "[[lesson.stop]]\nat = 'throttle'\nsay = 'Never.'\n"
+    monkeypatch.setattr("gmp_tui.kernel.step.flow.MAX_OUTPUT_LINES", 300)
+    monkeypatch.setattr("gmp_tui.simulation.runner.compiled", lambda: None)
+    app = debugger(loads(lesson + "[func]\nmain = 'loop { print \"again\"; cpu 1us; yield }'"))
+    assert "lines were printed" in send(app, "end")
+
+
+def test_a_key_during_play_does_not_hide_a_lessons_stop():
+    app = debugger(loads(LAB.read_text() + "[[lesson.stop]]\nat = 'steal'\nsay = 'Look.'"))
+    app.turn(["speed max", "play"])
+    app.session.interrupted = lambda: True
+    while app.session.motion_name:
+        app.turn()
+    assert "Look." in send(app)
+
+
+@pytest.fixture
+def rewinding():
+    """Part of the way through a search backwards, from step 300."""
+    app = debugger(load(LAB))
+    send(app, "goto 300")
+    with mock.patch("gmp_tui.tui.state.journeys.slice_of", lambda *_: lambda: True):
+        app.turn(["rewind steal"])
+    assert app.session.is_travelling
+    return app
+
+
+def test_a_search_backwards_outlives_a_key(rewinding):
+    expected = debugger(load(LAB))
+    send(expected, "goto 300", "rewind steal")
+    send(rewinding, "breakpoints")
+    assert 0 < rewinding.session.frame.step == expected.session.frame.step < 300
+
+
+def test_escape_returns_to_where_a_search_backwards_began(rewinding):
+    send(rewinding, "escape")
+    assert rewinding.session.frame.step == 300
+
+
+def test_a_breakpoint_is_the_same_however_it_is_spelt():
+    app = debugger(load(LAB))
+    send(app, "break g1", "break G1", "break Hand-off")
+    assert len(app.session.breakpoints) == 2
+    send(app, "clear handoff", "select G1", "break")
+    assert not app.session.breakpoints
+
+
+@pytest.mark.parametrize(
+    ("command", "complaint"),
+    [
+        ("break " + ", ".join(f"G{n}" for n in range(1, 99)), "at most"),
+        ("filter threads > 2", "is no event"),
+        ("scroll 3 evnets", "did you mean `events`"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_what_could_never_work_is_refused_at_once(command, complaint):
+    app = debugger(load(LAB))
+    assert complaint in send(app, command)
+    assert not app.session.breakpoints and not app.view.log_filter
+
+
+def test_undo_brings_back_a_run_that_a_trace_replaced():
+    trace = handover.recorded(recorded("mixed-1.22"))
+    app = debugger(load(LAB), read=lambda path: trace)
+    send(app, "go")
+    before = app.session.frame, app.session.speed_ns
+    assert "u brings back the old run" in send(app, "open a.trace")
+    send(app, "filter log", "undo")
+    assert (app.session.frame, app.session.speed_ns) == before
+    assert not app.view.log_filter
+
+
+def test_a_full_disk_is_a_notice_and_leaves_the_old_file(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (path := tmp_path / "mine.toml").write_text("old")
+    monkeypatch.setattr("os.fsync", full)
+    app = debugger(load(LAB))
+    send(app, f"save! {path}")
+    assert "No space left" in app.session.notice.text
+    assert [found.read_text() for found in tmp_path.iterdir()] == ["old"]

@@ -1,7 +1,7 @@
 """Views, selection and the app's own controls, with real keys and clicks."""
 
 import pytest
-from textual.events import MouseScrollUp
+from textual.events import Key, MouseDown, MouseScrollUp, MouseUp
 from tui.driver import LAB, piloted, running, untested
 
 from gmp_tui import Simulation
@@ -292,6 +292,30 @@ async def test_with_no_file_the_picker_comes_first():
         await user.press("enter")
         assert user.session.scenario.name == bundled()[0].stem
         assert "PAUSED" in user.text
+
+
+@piloted()
+async def test_enter_twice_in_the_picker_opens_one_scenario():
+    async with running(None) as user:
+        await user.rush(*(Key("enter", None) for _ in range(3)))
+        assert "PAUSED" in user.text
+
+
+@piloted()
+async def test_a_double_click_opens_the_palette_once_and_chooses_once():
+    def double_click(x, y):
+        kinds = (MouseDown, MouseUp) * 2
+        return [kind(None, x, y, 0, 0, 1, False, False, False) for kind in kinds]
+
+    async with running() as user:
+        await user.rush(*double_click(*user.find("commands")))
+        assert len(user.app.screen_stack) == 3
+        await user.press("down", "down")
+        for _ in range(2):
+            user.app.screen.query_one("OptionList").action_select()
+        await user.rush()
+        assert "Commands" not in user.text
+        assert user.frame.step == 1
 
 
 @pytest.mark.parametrize("key", ["escape", "o", "L", "i", "colon"])

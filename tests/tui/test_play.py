@@ -3,11 +3,13 @@
 import os
 import pty
 import select
+import signal
 import subprocess
 import sys
 import termios
 from pathlib import Path
 
+import pytest
 from tui.driver import HUNG_S, LAB
 
 from gmp_tui.tui.cli import main
@@ -26,7 +28,8 @@ def read_until(descriptor, text):
     return seen
 
 
-def test_it_draws_before_it_has_compiled_and_ctrl_c_restores_the_terminal(tmp_path):
+@pytest.mark.parametrize("number", [None, signal.SIGTERM], ids=["ctrl+c", "kill"])
+def test_it_draws_before_it_has_compiled_and_restores_the_terminal(tmp_path, number):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 80))
     before = termios.tcgetattr(theirs)
@@ -38,8 +41,10 @@ def test_it_draws_before_it_has_compiled_and_ctrl_c_restores_the_terminal(tmp_pa
         assert screen.isascii()
         assert b"PAUSED" in screen
         assert b"compiling" in screen
-        os.write(ours, b"\x03")
-        read_until(ours, b"\x1b[?1049l")  # leaves the alternate screen
+        os.write(ours, b"\xe9g")  # the first is not UTF-8
+        read_until(ours, b"Injected")
+        app.send_signal(number) if number else os.write(ours, b"\x03")
+        assert b"\x1b[?1049l" in read_until(ours, b"interrupted at step 1")  # the usual screen
         assert app.wait(HUNG_S) == 0
         assert termios.tcgetattr(theirs) == before
     finally:

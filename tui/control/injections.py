@@ -57,12 +57,11 @@ def _inject(
         if run.simulation.position != step:  # it has happened, even if it passed a limit
             run.forget_after(step)
     news = f"This is a new future; the old one's {counted(dropped, 'step')} went. "
-    event = next((event for event in reversed(run.frame.events) if event.kind == "inject"), None)
-    what = f": {event.text}" if event else ""  # a step can log more than a frame holds
-    session.say(f"Injected{what}. {news if dropped else ''}u undoes it.")
+    event = next(event for event in reversed(run.frame.events) if event.kind == "inject")
+    session.say(f"Injected: {event.text}. {news if dropped else ''}u undoes it.")
     if session.motion_name != PLAYING:
         session.pause()
-        if until and event and event.goid and not copies:
+        if until and event.goid and not copies:
             own = run.parse_breakpoint(f"G{event.goid}")
             session.begin(SEEKING, session.traveller.to_own_event(own, until))
 

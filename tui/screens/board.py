@@ -32,7 +32,7 @@ def segments(line: Line, palette: Palette) -> list[Segment]:
 class Board(Widget):
     ALLOW_SELECT = False
 
-    def __init__(self, submit: Callable[..., None]) -> None:
+    def __init__(self, submit: Callable[[str], object] = lambda command: None) -> None:
         super().__init__()
         self._submit = submit
         self.picture = Picture([])

@@ -44,6 +44,7 @@ class Dialog(ModalScreen[None]):
 
     async def action_accept(self) -> None:
         await self.typing_done()
-        if (command := self.command()) is not None:
+        # A double click accepts twice, and the second finds the dialog closed.
+        if self.is_active and (command := self.command()) is not None:
             self.dismiss()
             await self._submit(command)

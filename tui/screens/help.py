@@ -1,24 +1,22 @@
 """Help: the focused panel first, then G, M and P, the glyphs, and every action."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import ClassVar
 
-from rich.console import Group, RenderableType
-from rich.style import Style
-from rich.table import Table
-from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.screen import ModalScreen
-from textual.widgets import Static
 
 from gmp_tui.model.timeline import Mark
 from gmp_tui.tui.control.actions import SECTIONS
-from gmp_tui.tui.draw.text import Role
+from gmp_tui.tui.draw.text import Line, Role, Span, fit, labelled
 from gmp_tui.tui.draw.words import MARKS
-from gmp_tui.tui.theme import THEMES
+from gmp_tui.tui.panels.picture import Picture
+from gmp_tui.tui.screens.board import Board
 
+_WIDEST, _MARGINS = 110, 5  # as in app.tcss, with the scroll bar
 _TERMS = {
     "G": "A goroutine: a stack, and a place in its code.",
     "M": "A thread of the operating system. Linux, not Go, puts it on a core.",
@@ -37,21 +35,23 @@ _GLYPHS = {
 }
 
 
-def _parts(panel: str, styles: Mapping[Role, Style]) -> Iterator[RenderableType]:
-    def section(title: str, widths: Sequence[int], rows: Iterable[Sequence[str]]) -> Group:
-        table = Table.grid(padding=(0, 1))
-        for width, role in zip(widths, (Role.ACCENT, Role.DIM), strict=False):
-            table.add_column(width=width, style=styles[role])
-        for row in rows:
-            table.add_row(*map(Text, row))
-        return Group(Text(f"\n{title}", styles[Role.M]), table)
+def _lines(panel: str, width: int) -> Iterator[Line]:
+    def row(key: str, key_width: int, text: str, usage: str = "") -> list[Line]:
+        label = fit([Span(key, Role.ACCENT)], key_width)
+        label += [Span(f"{usage:<20} ", Role.DIM)] if usage else []
+        return labelled(label, text, width, indent=key_width + (21 if usage else 0))
 
-    yield Text.assemble(("This panel. ", styles[Role.M]), panel)
-    yield section("G, M and P", [2], _TERMS.items())
+    yield from labelled([Span("This panel. ", Role.M)], panel, width, indent=0)
+    yield from ([], [Span("G, M and P", Role.M)])
+    for term, text in _TERMS.items():
+        yield from row(term, 3, text)
     for title, actions in SECTIONS.items():
-        rows = ((a.key_label, f":{a.usage}", a.about) for a in actions)
-        yield section(title, [9, 20], rows)
-    yield section("Glyphs", [2], ((MARKS[mark].text, text) for mark, text in _GLYPHS.items()))
+        yield from ([], [Span(title, Role.M)])
+        for action in actions:
+            yield from row(action.key_label, 10, action.about, f":{action.usage}")
+    yield from ([], [Span("Glyphs", Role.M)])
+    for mark, text in _GLYPHS.items():
+        yield from row(MARKS[mark].text, 3, text)
 
 
 class Help(ModalScreen[None]):
@@ -59,10 +59,16 @@ class Help(ModalScreen[None]):
 
     def __init__(self, panel: str) -> None:
         super().__init__()
-        self._panel = panel
+        self._panel, self._board = panel, Board()
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="dialog") as dialog:
             dialog.border_title = "Help"
             dialog.border_subtitle = "arrows scroll, esc closes"
-            yield Static(Group(*_parts(self._panel, THEMES[self.app.theme].styles)))
+            yield self._board
+
+    def on_resize(self, event: events.Resize) -> None:
+        width = min(event.size.width, _WIDEST) - _MARGINS
+        lines = [fit(row, width) for row in _lines(self._panel, width)]
+        self._board.styles.height = len(lines)
+        self._board.show(Picture(lines))

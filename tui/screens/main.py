@@ -54,10 +54,10 @@ class Main(Screen[None]):
             return
         try:
             action, argument = parse(command)
-            if action.run is None:
-                await getattr(self, f"_{action.word}")(*filter(None, [argument]))
-            else:
+            if action.run:
                 self.playback.submit(command)
+            elif self.is_active:  # or a double click would open a dialog twice
+                await getattr(self, f"_{action.word}")(*filter(None, [argument]))
         except BadValue as error:
             self.playback.submit(error)
 

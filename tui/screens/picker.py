@@ -50,4 +50,5 @@ class Picker(ModalScreen[str]):
         )
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(event.option_id)
+        if self.is_active:  # Enter may have been pressed twice
+            self.dismiss(event.option_id)

@@ -5,7 +5,7 @@ A journey yields between slices, and returns what there is to say about how it e
 
 import math
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -19,8 +19,8 @@ Journey = Generator[None, None, str]
 
 END = 1 << 62  # a step, or a time, that no run reaches
 _PLAY_SLICE_S = 0.008  # engine time between two frames
-_SLICE_S = 0.025
-_UNSEEN_S = 0.04  # a seek this short is not shown on its way, or a step back would flicker
+_SLICE_S = 0.03
+_LATER_SLICE_S = 0.1  # once a key has had its answer, frames only slow a journey down
 _LONGEST_WAIT_S = 0.5  # play skips the rest of a longer gap between two steps
 _LEAD_IN_EVENTS = 8  # how many of its own events an injected G may need to reach its statement
 
@@ -61,15 +61,23 @@ class Traveller:
                 return simulation.hit
         return None
 
+    def _slices(self) -> Iterator[Cancelled]:
+        # No key cuts the first short, or a held arrow would show the replay behind each step back.
+        yield slice_of(bool)
+        while True:
+            yield slice_of(self.interrupted, _LATER_SLICE_S)
+
     def to_step(self, step: int) -> Journey:
-        simulation = self.simulation
-        is_known = step <= simulation.horizon
-        return self._seek(simulation.seek, step, is_known, lambda: simulation.position >= step)
+        slices, simulation = self._slices(), self.simulation
+        while simulation.seek(step, next(slices)).position < step and not simulation.finished:
+            yield
+        return ""
 
     def to_time(self, ns: int) -> Journey:
-        simulation = self.simulation
-        is_known = ns <= simulation.horizon_ns
-        return self._seek(simulation.seek_time, ns, is_known, lambda: simulation.now_ns >= ns)
+        slices, simulation = self._slices(), self.simulation
+        while simulation.seek_time(ns, next(slices)).now_ns < ns and not simulation.finished:
+            yield
+        return ""
 
     def by_time(self, length_ns: int, direction: int) -> Journey:
         """Always by at least one step."""
@@ -79,31 +87,20 @@ class Traveller:
             yield from self.to_step(start + direction)
         return ""
 
-    def _seek(
-        self,
-        seek: Callable[[int, Cancelled], object],
-        goal: int,
-        is_known: bool,
-        arrived: Cancelled,
-    ) -> Journey:
-        seek(goal, slice_of(bool, _UNSEEN_S) if is_known else slice_of(self.interrupted))
-        while not (arrived() or self.simulation.finished):
-            yield
-            seek(goal, slice_of(self.interrupted))
-        return ""
-
     def forwards(self, wanted: Sequence[Breakpoint]) -> Journey:
-        while not self.simulation.search(wanted, cancelled=slice_of(self.interrupted)):
+        slices = self._slices()
+        while not self.simulation.search(wanted, cancelled=next(slices)):
             if self.simulation.finished:
                 return _unmatched("end", wanted)
             yield
         return ""
 
     def backwards(self, wanted: Sequence[Breakpoint]) -> Journey:
-        slices = [slice_of(self.interrupted)]
-        for _ in self.simulation.searching_back(wanted, lambda: slices[0]()):
+        slices = self._slices()
+        is_over = next(slices)
+        for _ in self.simulation.searching_back(wanted, lambda: is_over()):  # noqa: B023
             yield
-            slices[0] = slice_of(self.interrupted)
+            is_over = next(slices)
         return "" if self.simulation.hit else _unmatched("start", wanted)
 
     def to_own_event(self, own: Breakpoint, kind: str) -> Journey:

@@ -41,7 +41,7 @@ class Run:
         self.recorder = Recorder()
         self.report: Report | None = None
         self._frame: Frame | None = None
-        self._answers = lru_cache(16)(lambda step, question, *arguments: question(*arguments))
+        self._answers = lru_cache(8)(lambda step, question, *arguments: question(*arguments))
 
     def _kept(self, question: Callable[..., T], *arguments: Any) -> T:
         """Most keys leave the step as it is, and so need not wait for what is slow to work out."""
@@ -73,7 +73,8 @@ class Run:
         return self._kept(listings.goroutine, self.simulation, goid) if goid else None
 
     def goroutines(self, first: int, count: int, which: str) -> Page[GoroutineRow]:
-        return self._kept(listings.goroutines, self.simulation, first, count, which)
+        rows = self._kept(listings.goroutine_rows, self.simulation, which)
+        return listings.goroutines(self.simulation, rows, first, count)
 
     def threads(self, first: int, count: int) -> Page[MView]:
         return listings.threads(self.simulation, first, count)
@@ -94,7 +95,7 @@ class Run:
         return inspection.summary(self.simulation, subject)
 
     def details(self, subject: Subject) -> Details:
-        return inspection.details(self.simulation, subject)
+        return self._kept(inspection.details, self.simulation, subject)
 
     def parse_breakpoint(self, text: str) -> Breakpoint:
         return parse_breakpoint(text, self.simulation.scenario)
@@ -103,10 +104,16 @@ class Run:
         """Bring `report` up to this step, which takes a replay. None if that is cancelled."""
         from gmp_tui.simulation.why import why  # late, to keep the first frame quick
 
+        def give_up() -> bool:
+            if cancelled():
+                raise InterruptedError  # or `why` would go on to examine what it has
+            return False
+
         step = self.simulation.position
         if not self.report or (self.report.step, self.report.goid) != (step, goid):
-            answer = why(self.simulation, goroutine=goid, cancelled=cancelled)
-            if cancelled():
+            try:
+                answer = why(self.simulation, goroutine=goid, cancelled=give_up)
+            except InterruptedError:
                 return None
             self.report = Report(step, goid, answer.audit, answer.findings)
         return self.report
