@@ -229,6 +229,8 @@ class Costs:
     gc_pause: int = _cost(10 * US, "the work inside each of a cycle's two pauses")
     stack_kb: int = _cost(38, "growing a stack by 1 KB")
     touch_kb: int = _cost(32, "reading 1 KB of local memory")
+    shared_kb: int = _cost(0, "more to allocate or read 1 KB that another core used last")
+    shared_mark: int = _cost(0, "more marking in a cycle, for the heap in other cores' caches")
 
 
 class Arrivals(IntEnum):

@@ -9,7 +9,7 @@ from gmp_tui.kernel.gmp.park import gopark
 from gmp_tui.kernel.gmp.runq import runqdrain, runqempty, runqlen
 from gmp_tui.kernel.gmp.wake import injectglist, mark_work_available, unpark
 from gmp_tui.kernel.services.netpoll import netpoll
-from gmp_tui.kernel.services.pacer import assist_ratio, update_limiter
+from gmp_tui.kernel.services.pacer import assist_ratio, shared, update_limiter
 from gmp_tui.model.audit import Part
 from gmp_tui.model.codes import GcPhase, Rule, Wait, WorkerMode
 from gmp_tui.model.opcodes import Routine
@@ -65,7 +65,7 @@ def drain(w: World, mp: M, gp: G) -> None:
     scanned = _finish_scan(w, mp)
     gc.credit += scanned
     if mode == WorkerMode.IDLE:
-        gc.limiter.idle_mark_ns += scanned * w.costs.mark_kb / KB
+        gc.limiter.idle_mark_ns += _scan_time(w, scanned)
     if mode == WorkerMode.DEDICATED and gp.preempt and not runqempty(pp):
         log(w, Rule.GC_DRAIN_QUEUE, gp, mp, runqlen(pp))
         runqdrain(w, pp)
@@ -99,7 +99,12 @@ def _should_stop(w: World, mp: M, gp: G, pp: P) -> bool:
 def _begin_scan(w: World, mp: M, work: int) -> None:
     mp.scanning = min(work, w.gc.work_left)
     w.gc.work_left -= mp.scanning
-    w.owed += mp.scanning * w.costs.mark_kb // KB
+    w.owed += _scan_time(w, mp.scanning)
+
+
+def _scan_time(w: World, work: int) -> int:
+    fetching = int(work / w.gc.work_total * shared(w, w.costs.shared_mark))
+    return work * w.costs.mark_kb // KB + fetching
 
 
 def _finish_scan(w: World, mp: M) -> int:

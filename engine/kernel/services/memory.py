@@ -8,6 +8,7 @@ from gmp_tui.kernel.base.rng import draw
 from gmp_tui.kernel.base.state import Code, World
 from gmp_tui.kernel.services.gc import call_runtime, gc_due, gc_start
 from gmp_tui.kernel.services.mark import must_assist
+from gmp_tui.kernel.services.pacer import shared
 from gmp_tui.model.codes import Rule
 from gmp_tui.model.opcodes import Op, Routine
 from gmp_tui.model.settings import KB
@@ -50,7 +51,7 @@ def _grow_heap(w: World, size: int, retain: bool) -> None:
     pacer.heap_written += faulted
     w.gc.unswept = max(w.gc.unswept - size, 0)  # an allocator sweeps the spans that it reuses
     ns = (size - fresh) * costs.alloc_kb + fresh * costs.fresh_kb + faulted * costs.fault_kb
-    w.owed += ns // KB
+    w.owed += (ns + size * shared(w, costs.shared_kb)) // KB
 
 
 def release(w: World, mp: M, gp: G, size: int) -> None:
@@ -72,7 +73,7 @@ def touch(w: World, mp: M, gp: G, op: Code) -> None:
         log(w, Rule.TOUCH, gp, mp, gp.work_left, home, distance)
     size = _next_piece(gp, PIECE)
     ns = size * w.costs.touch_kb * distance // (KB * LOCAL_DISTANCE)
-    w.owed += ns
+    w.owed += ns + size * shared(w, w.costs.shared_kb) // KB
     if w.books.on:
         account_remote(w, gp, ns - ns * LOCAL_DISTANCE // distance)
     if home == node:

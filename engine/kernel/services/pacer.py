@@ -22,6 +22,12 @@ def scan_work(w: World) -> int:
     return pacer.retained + pacer.g_records + pacer.stack_used + GLOBALS_BYTES
 
 
+def shared(w: World, cost: int) -> int:
+    """The part of a `shared_` cost that is due: with n cores at work, n - 1 in n uses are cold."""
+    cores = max(min(w.sched.gomaxprocs - w.sched.npidle, w.hardware.usable_cpus), 1)
+    return cost - cost // cores
+
+
 def heap_goal(w: World) -> int:
     pacer = w.gc.pacer
     goal = NEVER
