@@ -88,6 +88,8 @@ def _known(recording: Recording, kind: Kind, window: Window) -> Changes:
     parts = [_as_changes(sampled, kind)] if sampled else []
     # Whatever has no row in the log has been as it is now for as long as the log reaches.
     present = _as_changes({from_ns: recording.recorder.at(frame.step)}, kind)
+    # But a stop claims idle Ps without a row, and a neighbour takes an idle core without one.
+    present.mark[np.isin(present.mark, (Mark.STOPPED, Mark.NEIGHBOUR))] = Mark.IDLE
     return merged(*parts, present.take(~np.isin(present.lane, logged.lane)), logged)
 
 

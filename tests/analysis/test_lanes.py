@@ -126,3 +126,17 @@ def test_the_recorder_stays_bounded_and_spread_over_the_run():
     times = [sample.time_ns for sample in recorder.samples]
     assert len(times) == MAX_SAMPLES
     assert max(later - earlier for earlier, later in pairwise(times)) <= 16 * MS
+
+
+def test_a_p_that_a_stop_has_just_claimed_was_idle_until_then():
+    simulation = simulate("[func]\nmain = 'go hog; cpu 2ms; stw 1ms'\nhog = 'spin 9ms'")
+    while simulation.frame().world != "stopping":
+        simulation.step()
+    assert marks(simulation, Kind.P, Window(0, 500 * US, 3), lane=1) == [Mark.IDLE] * 3
+
+
+def test_a_neighbour_shows_only_from_when_it_came():
+    simulation = simulate("[func]\nmain = 'cpu 2ms; cpu 2ms; cpu 2ms'").seek_time(2 * MS)
+    simulation.inject(changes={"machine.neighbour": [{"cpus": "3"}]}).seek_time(4 * MS)
+    assert simulation.frame().cores[3].neighbour
+    assert marks(simulation, Kind.CORE, Window(0, 500 * US, 3), lane=3) == [Mark.IDLE] * 3

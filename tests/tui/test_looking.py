@@ -1,7 +1,8 @@
 """Views, selection and the app's own controls, with real keys and clicks."""
 
 import pytest
-from textual.events import Key, MouseDown, MouseScrollUp, MouseUp
+from rich.style import Style
+from textual.events import Click, Key, MouseDown, MouseScrollUp, MouseUp
 from tui.driver import LAB, piloted, running, untested
 
 from gmp_tui import Simulation
@@ -316,6 +317,16 @@ async def test_a_double_click_opens_the_palette_once_and_chooses_once():
         await user.rush()
         assert "Commands" not in user.text
         assert user.frame.step == 1
+
+
+@piloted()
+async def test_a_click_on_a_completion_that_has_just_gone_does_nothing():
+    async with running() as user:
+        await user.press("colon", *"brea")
+        gone = Click(None, 0, 0, 0, 0, 1, False, False, False, style=Style(meta={"option": 60}))
+        user.app.screen.query_one("OptionList").post_message(gone)
+        await user.settle()
+        assert ":brea" in user.text
 
 
 @pytest.mark.parametrize("key", ["escape", "o", "L", "i", "colon"])

@@ -69,7 +69,8 @@ def say(text: str, role: Role = Role.TEXT) -> tuple[Span, ...]:
             Subject(Kind(kind), name=label) if kind else Subject(Kind(letter or core), int(number))
         )
         spans.append(Span(text[done : mention.start()], role))
-        spans.append(Span(str(subject), ID_ROLES.get(subject.kind, role), subject))
+        shown = str(subject) if kind else mention[0]
+        spans.append(Span(shown, ID_ROLES.get(subject.kind, role), subject))
         done = mention.end()
     spans.append(Span(text[done:], role))
     return tuple(span for span in spans if span.text)

@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -14,6 +15,12 @@ from gmp_tui.tui.control.command_line import Completion, complete, parse
 from gmp_tui.tui.screens.dialog import Dialog, Submit, line_input
 
 _RECENT = 3
+
+
+class _Completions(OptionList, can_focus=False):
+    def on_click(self, event: events.Click) -> None:
+        if event.style.meta.get("option", 0) >= self.option_count:
+            event.prevent_default()  # typing has shortened the list since it was drawn
 
 
 class CommandLine(Dialog):
@@ -31,8 +38,7 @@ class CommandLine(Dialog):
         super().__init__(submit)
         self._scenario, self._history = scenario, history
         self._input = line_input(typed)
-        self._list = OptionList(compact=True)
-        self._list.can_focus = False
+        self._list = _Completions(compact=True)
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:

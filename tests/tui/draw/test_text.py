@@ -64,3 +64,7 @@ def test_an_instant_has_only_the_digits_that_matter():
         "1,234.56",
         "1,234",
     ]
+
+
+def test_a_mention_keeps_its_spelling():
+    assert plain(say("order G007 for P01")) == "order G007 for P01"
