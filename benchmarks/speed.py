@@ -9,50 +9,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
-import simpy
+import in_simpy
 
 PROGRAMS = Path(__file__).parent / "programs"
 GMP_TUI = Path(sys.executable).with_name("gmp-tui")
-RUNS = 9
-N = 1_000_000
-
-Process = Iterator[Any]
-
-
-def simpy_pingpong(env: simpy.Environment) -> Process:
-    ping, pong = simpy.Store(env, 1), simpy.Store(env, 1)
-
-    def echo() -> Process:
-        while True:
-            yield ping.get()
-            yield pong.put(None)
-
-    env.process(echo())
-    for _ in range(N):
-        yield ping.put(None)
-        yield pong.get()
-
-
-def simpy_spawn(env: simpy.Environment) -> Process:
-    def nothing() -> Process:
-        yield env.timeout(1)
-
-    yield env.all_of([env.process(nothing()) for _ in range(N)])
-
-
-IN_SIMPY = {"pingpong": simpy_pingpong, "spawn": simpy_spawn}
-
-
-def time_simpy(program: Callable[[simpy.Environment], Process]) -> int:
-    env = simpy.Environment()
-    began = time.perf_counter_ns()
-    env.run(env.process(program(env)))
-    return time.perf_counter_ns() - began
+RUNS = 7
+AGAINST_GO = "pingpong ring spawn waves tree park barrier yield turns select fanin".split()
 
 
 def simulate(name: str, *settings: str) -> dict[str, int]:
@@ -63,7 +27,7 @@ def simulate(name: str, *settings: str) -> dict[str, int]:
 
 def compare(name: str, go_program: Path) -> None:
     """Runs alternate, so that a drifting machine affects both sides alike."""
-    simpy_ns = time_simpy(IN_SIMPY[name]) if name in IN_SIMPY else None
+    simpy_ns = in_simpy.nanoseconds(name) if name in in_simpy.PROGRAMS else None
     for procs in (1, 2):
         ours, gos = [], []
         for _ in range(RUNS):
@@ -108,4 +72,4 @@ def main(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["pingpong", "spawn", "park", "yield", "select", "server"])
+    main(sys.argv[1:] or [*AGAINST_GO, "server"])

@@ -34,13 +34,13 @@ HOT_PATH = frozenset(
     enqueue_sudog end_waits queue_of gopark dropg gosched deschedule ready unpark wakep
     schedule find_runnable run_found execute take_runnext runqget runqput ring_push ring_pop
     ring_at globrunqput newproc newproc1 gfget gfput gdestroy tell_parent displaced_by_next
-    pidleget_spinning pidleget globrunqget _join_global record_sample advertise
+    globrunqget _join_global record_sample advertise
     """.split()
 )
 # Calls on that path that are seldom made. LLVM moves them, and what they cost, out of the way.
 COLD_PATH = frozenset(
     """
-    _show_to_watches _print end_run gc_start runqputslow mexit gcstopm
+    _look_up _show_to_watches _print end_run gc_start runqputslow mexit gcstopm
     stoplockedm startlockedm _run_runtime_code injection_event
     """.split()
 )
@@ -72,7 +72,7 @@ def _bit_length(value: Any) -> Callable[[Any], Any]:
     """numba lacks this method."""
 
     def bit_length(value: Any) -> Any:
-        return 64 - leading_zeros(abs(types.int64(value)))
+        return 64 - leading_zeros(abs(value))
 
     return bit_length
 

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from gmp_tui import Simulation
-from gmp_tui.kernel.step.loop import advance
+from gmp_tui.kernel.step import loop
 from gmp_tui.native import cache, compiler, kernel
 
 GMP_TUI = Path(sys.executable).with_name("gmp-tui")
@@ -91,7 +91,7 @@ def test_an_unwritable_cache_is_no_error(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("mode", ["compiled", "interpreted"])
 def test_a_wrong_id_or_transition_raises_instead_of_corrupting_memory(compiled, mode):
-    run = kernel.compiled() if mode == "compiled" else advance
+    run = kernel.compiled() if mode == "compiled" else loop.advance
     simulation = Simulation.load("steal")
     simulation.world.ms[1].curg = 10**6
     with pytest.raises(IndexError):
@@ -110,3 +110,10 @@ def test_every_name_on_the_hot_path_is_a_kernel_function():
     twins = {}
     compiler._twin(advance, twins)
     assert compiler.HOT_PATH <= {function.__name__ for function in twins}
+
+
+def test_the_compiler_is_told_only_of_functions_that_exist():
+    source = "".join(path.read_text() for path in Path(loop.__file__).parents[1].rglob("*.py"))
+    assert [
+        name for name in compiler.HOT_PATH | compiler.COLD_PATH if f"def {name}(" not in source
+    ] == []

@@ -69,3 +69,4 @@ def end_run(w: World, ending: int, mp: M) -> None:
     if not w.ending:
         log_m(w, Rule.END, mp, ending)
         w.ending = ending
+        w.control.next_look = 0

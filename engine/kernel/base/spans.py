@@ -10,8 +10,9 @@ SUB_BUCKETS = 1 << SUB_BITS
 
 def record_sample(span: Span, ns: int) -> int:
     """Return its bucket."""
-    span.least = min(span.least, ns) if span.count else ns
-    span.most = max(span.most, ns)
+    if ns < span.least or ns > span.most:
+        span.least = min(span.least, ns) if span.count else ns
+        span.most = max(span.most, ns)
     span.count += 1
     span.total += ns
     shift = (ns | SUB_BUCKETS).bit_length() - SUB_BITS - 1

@@ -298,6 +298,7 @@ class Control(Struct):
     last_step: i64
     last_event: i64
     until: i64
+    next_look: i64  # the event at which to look at those three, the watches and the ending
     barrier: i64  # a time to halt at, even between two steps: for an injection, usually
     barrier_after: i64  # the events of that instant that may still go ahead
     injection_coming: flag

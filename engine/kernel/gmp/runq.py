@@ -44,7 +44,8 @@ def ring_push(w: World, pp: P, gp: G) -> None:
     w.rings[pp.id].slots[(pp.runq_head + pp.runq_size) & RING_MASK] = gp.id
     pp.runq_size += 1
     w.sched.in_rings += 1
-    advertise(w, pp)
+    if pp.runq_size == 1:
+        advertise(w, pp)
     if w.books.on:
         account(w, gp, Part.LOCAL_QUEUE)
 
@@ -54,11 +55,12 @@ def ring_pop(w: World, pp: P, newest: bool) -> G:
         raise AssertionError("pop from an empty ring")
     pp.runq_size -= 1
     w.sched.in_rings -= 1
-    advertise(w, pp)
-    if newest:
-        return ring_at(w, pp, pp.runq_size)
-    gp = ring_at(w, pp, 0)
-    pp.runq_head = (pp.runq_head + 1) & RING_MASK if pp.runq_size else 0  # stays in the cache
+    gp = ring_at(w, pp, pp.runq_size if newest else 0)
+    if not pp.runq_size:
+        pp.runq_head = 0  # so that a short queue stays in one cache line
+        advertise(w, pp)
+    elif not newest:
+        pp.runq_head = (pp.runq_head + 1) & RING_MASK
     return gp
 
 
@@ -143,11 +145,11 @@ def global_share(w: World) -> int:
 
 
 def globrunqget(w: World, pp: P, count: int) -> G:
-    """Take `count` Gs: the first to run, the others for the P's ring."""
+    """Take `count` Gs: the first to run, the others for the P's ring, which is empty."""
     lock_sched(w)
     gp = pop(w, w.sched.runq)
     for _ in range(count - 1):
-        runqput(w, pp, pop(w, w.sched.runq), False)
+        ring_push(w, pp, pop(w, w.sched.runq))
     return gp
 
 

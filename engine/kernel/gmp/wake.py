@@ -7,7 +7,7 @@ from gmp_tui.kernel.base.log import log, log_m, log_on
 from gmp_tui.kernel.base.state import NEVER, World
 from gmp_tui.kernel.cpu.threads import futex_wake
 from gmp_tui.kernel.gmp.ms import startm
-from gmp_tui.kernel.gmp.procs import pidleget_spinning, pidleput, run_safepoint, stop_p
+from gmp_tui.kernel.gmp.procs import pidleget, pidleget_spinning, pidleput, run_safepoint, stop_p
 from gmp_tui.kernel.gmp.runq import globrunqputbatch, runqempty, runqlen, runqput
 from gmp_tui.kernel.gmp.timerheap import wake_time
 from gmp_tui.model.codes import GStatus, Rule, ThreadState
@@ -60,10 +60,11 @@ def wakep(w: World) -> None:
     """Start one more M to look for work, unless one is looking already or no P is idle."""
     if w.sched.nmspinning:
         return
-    pp = pidleget_spinning(w)
-    if pp.id:
+    if w.sched.npidle:
         w.sched.nmspinning = 1
-        startm(w, pp, True)
+        startm(w, pidleget(w), True)
+    else:
+        w.sched.needspinning = True
 
 
 def become_spinning(w: World, mp: M) -> None:

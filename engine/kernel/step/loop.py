@@ -36,7 +36,7 @@ def advance(w: World) -> None:
     if w.books.closing:
         close_books(w)
         return
-    control.halt = Halt.NONE
+    control.halt, control.next_look = Halt.NONE, 0
     while not control.halt:
         when, slot = w.agenda[0].when, w.agenda[0].slot
         if when >= control.barrier and slot != INJECTION_SLOT:
@@ -73,11 +73,19 @@ def _end_event(w: World, first_row: int) -> None:
         log_m(w, Rule.QUIET, w.ms[0], MAX_QUIET_EVENTS)
     w.step += 1
     w.step_event = w.events
-    if control.watch_count:
-        check_watches(w)
-    spent = w.step >= control.last_step or w.events >= control.last_event
-    if spent or w.now >= control.until or w.ending:
+    if w.events >= control.next_look or w.now >= control.until:
+        _look_up(w)
+
+
+def _look_up(w: World) -> None:
+    """Pause if that is asked for, and work out how long nothing can ask for it."""
+    control = w.control
+    control.next_look = min(control.last_event, w.events + control.last_step - w.step)
+    if w.events >= control.next_look or w.now >= control.until or w.ending:
         control.halt = Halt.PAUSED
+    if control.watch_count:
+        control.next_look = 0
+        check_watches(w)
 
 
 def _dispatch(w: World, slot: int, sleeper: M) -> None:
@@ -101,6 +109,7 @@ def _dispatch(w: World, slot: int, sleeper: M) -> None:
 def _run_thread(w: World, mp: M, slot: int, when: int) -> None:
     """A thread acts, pays for that, and acts again, until it sleeps or something else is due."""
     control = w.control
+    w.acting_core = mp.thread.core
     while True:
         first_row = _begin_event(w, when)
         _take_turn(w, mp)
@@ -116,7 +125,6 @@ def _run_thread(w: World, mp: M, slot: int, when: int) -> None:
 
 
 def _take_turn(w: World, mp: M) -> None:
-    w.acting_core = mp.thread.core
     if mp.task == Task.RUN:
         gp = w.gs[mp.curg]
         run_g(w, mp, gp)
