@@ -108,12 +108,5 @@ def test_a_wrong_id_or_transition_raises_instead_of_corrupting_memory(compiled, 
 
 def test_every_name_on_the_hot_path_is_a_kernel_function():
     twins = {}
-    compiler._twin(advance, twins)
-    assert compiler.HOT_PATH <= {function.__name__ for function in twins}
-
-
-def test_the_compiler_is_told_only_of_functions_that_exist():
-    source = "".join(path.read_text() for path in Path(loop.__file__).parents[1].rglob("*.py"))
-    assert [
-        name for name in compiler.HOT_PATH | compiler.COLD_PATH if f"def {name}(" not in source
-    ] == []
+    compiler._twin(loop.advance, twins)
+    assert compiler.HOT_PATH | compiler.COLD_PATH <= {function.__name__ for function in twins}
