@@ -14,7 +14,6 @@ from gmp_tui.model.program import Program
 
 _LOCK_WAITS = (Wait.MUTEX, Wait.RW_READ, Wait.RW_WRITE)
 _PICKS = [rule for rule in Rule if Rule.RUN_NEXT <= rule <= Rule.RUN_LOCKED]
-_BATCH_BYTES = 2 << 20
 _LOOK_BACK = 4096  # rows, from the end of a stop to the goroutine that held it up
 
 
@@ -86,7 +85,6 @@ class Tally:
         self._ahead: Counter[tuple[int, int]] = Counter()
         self._starvations: Counter[int] = Counter()
         self._recent: Rows | None = None
-        self._gathered: list[Any] = []
         ops = [(op.code, op.line) for op in program.code]
         # A loop of `go` statements runs long, but what it delays is its own work.
         self._spawning = {line for code, line in ops if code == Op.GO} - {
@@ -107,18 +105,6 @@ class Tally:
         self.ending: Stall | None = None
 
     def add(self, rows: Rows) -> None:
-        """Rows are gathered into large batches, since each question costs much the same for any."""
-        self._row_type = rows.dtype
-        self._gathered.append(rows.view(np.uint8))
-        if sum(map(len, self._gathered)) >= _BATCH_BYTES:
-            self.finish()
-
-    def finish(self) -> None:
-        if self._gathered:
-            self._read(np.concatenate(self._gathered).view(self._row_type))
-            self._gathered = []
-
-    def _read(self, rows: Rows) -> None:
         rule = rows["rule"].copy()
 
         def having(*rules: Rule) -> Rows:

@@ -14,10 +14,9 @@ def csv_cell(value: object) -> str:
     text = printable(value)
     if text.lstrip().startswith(_FORMULA_STARTS):
         text = f"'{text}"
-    # Some locales split cells at a semicolon.
-    return (
-        '"' + text.replace('"', '""') + '"' if "," in text or '"' in text or ";" in text else text
-    )
+    if "," in text or '"' in text or ";" in text:  # some locales split cells at a semicolon
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:

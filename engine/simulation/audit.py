@@ -1,6 +1,6 @@
 """Replays a run with time accounting on, so that ordinary runs pay nothing for it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from gmp_tui.kernel.base.books import Ledger, Parts
@@ -25,10 +25,19 @@ def audit(
     runner.plan(injections)
     w = runner.world
     w.books.chosen.goid = goid
-    while w.step < last_step and not w.ending and not cancelled():
-        runner.run_batch(min(last_step, w.step + STEPS_PER_DRAIN) if on_rows else last_step)
-        if on_rows:
-            on_rows(runner.drain())
+
+    def moves(steps: int) -> Iterator[None]:
+        while w.step < last_step and not w.ending and not cancelled():
+            runner.run_batch(min(last_step, w.step + steps))
+            yield
+
+    if on_rows:
+        from gmp_tui.simulation.drains import rebatched  # a plain run does without numpy
+
+        for rows in rebatched(runner.drain() for _ in moves(STEPS_PER_DRAIN)):
+            on_rows(rows)
+    for _ in moves(last_step):
+        pass
     runner.close_books()
 
     program = runner.context.program

@@ -21,13 +21,14 @@ from gmp_tui.model.scenario import Scenario
 from gmp_tui.model.settings import MS
 from gmp_tui.scenario.errors import ScenarioError, printable
 from gmp_tui.scenario.units import exact_duration
+from gmp_tui.simulation.drains import rebatched
 from gmp_tui.simulation.listings import column
 from gmp_tui.simulation.runner import STEPS_PER_DRAIN
 from gmp_tui.simulation.simulation import Simulation
 
 Notice = Callable[[], None] | None
 
-_ROWS_AT_ONCE = 8192
+_SPARE_BIRTHS = 8192
 _ON_A_NOTE = (Task.WAKE, Task.LOCKED_WAKE, Task.TEMPLATE)
 
 
@@ -36,10 +37,9 @@ class _Pass(Simulation):
 
     def log(self, on_compile: Notice, before_ns: int = NEVER) -> Iterator[tuple[Program, Rows]]:
         """Go through every event before a time, handing over every row on the way."""
-        for _ in itertools.chain([None], self.batches(on_compile, before_ns, STEPS_PER_DRAIN)):
-            rows = self._runner.drain()
-            for first in range(0, len(rows), _ROWS_AT_ONCE):
-                yield self.program, rows[first : first + _ROWS_AT_ONCE]
+        moves = itertools.chain([None], self.batches(on_compile, before_ns, STEPS_PER_DRAIN))
+        for rows in rebatched(self._runner.drain() for _ in moves):
+            yield self.program, rows
 
     def ended_before(self, ns: int) -> bool:
         return self.finished and self.now_ns < ns
@@ -143,7 +143,7 @@ def _births(run: Simulation, log: Iterator[tuple[Program, Rows]]) -> dict[int, i
         born = rows.take(np.flatnonzero(rows["rule"] == Rule.GO))
         known.append(np.stack([born["goid"], born["line"]], axis=1))
         size += len(born) + 1
-        if size > 2 * run.world.gs.used + _ROWS_AT_ONCE:
+        if size > 2 * run.world.gs.used + _SPARE_BIRTHS:
             pairs = np.concatenate(known)
             known = [pairs[np.isin(pairs[:, 0], column(run.world.gs, "goid"))]]
             size = len(known[0])

@@ -75,7 +75,6 @@ def why(
         source = Simulation.load(source, overrides=overrides).run()
     tally = Tally(source.program, source.now_ns, {load.func for load in source.scenario.loads})
     audit, result = source.audit(goroutine, tally.add, cancelled), source.result()
-    tally.finish()
     return Why(result, audit, findings(_evidence(source, result, audit, tally)))
 
 

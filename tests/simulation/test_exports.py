@@ -182,6 +182,10 @@ def test_any_run_can_be_exported(seed):
     scenario = loads(scenario_text(seed))
     result = Simulation(scenario).run().result()
     assert all(us >= 0 for _, _, us in slices(scenario))
+    simulation = Simulation(scenario).run()
+    told = [event.text for event in simulation.events(0, simulation.log_length)]
+    written = [row[-1] for row in csv.reader(text(exports.events_csv, scenario).splitlines())]
+    assert written[-len(told) :] == told
     dump = text(exports.goroutines, scenario)
     assert dump.count("]:\n") == result.metrics["/sched/goroutines:goroutines"]
     every = (result.elapsed_ns // MS // 4 + 1) * MS

@@ -17,6 +17,7 @@ def watch_for_ctrl_c() -> Iterator[None]:
     def interrupt(*_: object) -> NoReturn:
         nonlocal pressed
         pressed = True
+        sys.excepthook = lambda *_: None  # numpy prints whatever interrupts its import
         raise KeyboardInterrupt
 
     def unraisable(report: "sys.UnraisableHookArgs") -> None:
