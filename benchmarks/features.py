@@ -5,6 +5,7 @@ Usage: python benchmarks/features.py [FEATURE...] [start] [memory]
 
 import collections
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -12,45 +13,96 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from gmp_tui import Simulation, compare, sweep, why
+from gmp_tui.batch.toolchain import find_toolchain
+from gmp_tui.batch.verify import verify
+from gmp_tui.formats.golang.program import go_program
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.native.kernel import compile_now
-from gmp_tui.scenario.load import load
+from gmp_tui.scenario.load import bundled, load
+from gmp_tui.scenario.save import dumps, save
 from gmp_tui.simulation import exports
+from gmp_tui.tui.cli.verify import DISAGREEMENT
 
 GMP_TUI = Path(sys.executable).with_name("gmp-tui")
 PROGRAMS = Path(__file__).parent / "programs"
-SHOP = PROGRAMS / "shop.toml"
+SERVER = PROGRAMS / "ingest.toml"
 GRID = {"runtime.gomaxprocs": range(1, 9), "runtime.gogc": [25, 50, 75, 100, 150, 200, 400, 800]}
 
-Overrides = dict[str, str]
+
+def server(scale: int) -> str:
+    return SERVER.read_text().replace('"10s"', f'"{10 * scale}s"')
 
 
-def exported(export: Callable[[Scenario], Iterable[str]]) -> Callable[[Overrides], object]:
-    return lambda overrides: collections.deque(export(load(SHOP, None, overrides)), maxlen=0)
+def brief_server(scale: int) -> str:
+    return SERVER.read_text().replace('"10s"', f'"{100 * scale}ms"')
 
 
-def simulation(overrides: Overrides) -> Simulation:
-    return Simulation.load(SHOP, overrides=overrides)
+def pipeline(scale: int) -> str:
+    """A large file: 500 stages, each with a function, a channel and a comment."""
+    stages = range(500 * scale)
+    starts = "".join(f"go stage{n}\n" for n in stages)
+    lines = ["[chan]", *(f"c{n} = 1" for n in range(len(stages) + 1)), "[func]"]
+    lines.append(f"main = '''\n{starts}send c0; recv c{len(stages)}'''")
+    for n in stages:
+        work = f"cpu exp({n % 50 + 1}us); chance 10% {{ alloc 4KB }} else {{ yield }}"
+        lines += [f"# Stage {n}", f"stage{n} = 'range c{n} {{ {work}; send c{n + 1} }}'"]
+    return "\n".join(lines)
 
 
-# For each: the command's words, and the same from Python.
-FEATURES: dict[str, tuple[list[str], Callable[[Overrides], object]]] = {
-    "run": (["run"], lambda overrides: simulation(overrides).run().to_dict()),
-    "why": (["why"], lambda overrides: why(simulation(overrides).run())),
-    "compare": (
-        ["compare", "--set=runtime.gomaxprocs=2"],
-        lambda overrides: compare(load(SHOP, None, overrides), {"runtime.gomaxprocs": 2}),
+def exported(export: Callable[[Scenario], Iterable[str]]) -> Callable[[Path], object]:
+    return lambda file: collections.deque(export(load(file)), maxlen=0)
+
+
+def step(file: Path) -> None:
+    simulation = Simulation.load(file).run()
+    simulation.seek(simulation.position // 2)
+    for _ in range(1000):
+        simulation.step().frame()
+
+
+def seek(file: Path) -> None:
+    simulation = Simulation.load(file).seek(1 << 62)
+    for target in random.Random(1).sample(range(simulation.position), 100):
+        simulation.seek(target).back().frame()
+
+
+def verified(file: Path) -> object:
+    toolchain = find_toolchain()
+    return verify(load(file, overrides={"runtime.go": toolchain.release}), toolchain, runs=3)
+
+
+class Feature(NamedTuple):
+    text: Callable[[int], str] | None  # of its scenario, at a scale
+    words: str  # of its command, if it has one
+    call: Callable[[Path], object]
+
+
+VARY = " ".join(f"--vary={name}={','.join(map(str, GRID[name]))}" for name in GRID)
+FEATURES = {
+    "run": Feature(server, "run", lambda file: Simulation.load(file).run().to_dict()),
+    "why": Feature(server, "why", why),
+    "compare": Feature(
+        server,
+        "compare --set=runtime.gomaxprocs=2",
+        lambda file: compare(file, {"runtime.gomaxprocs": 2}),
     ),
-    "sweep": (
-        ["sweep", *(f"--vary={name}={','.join(map(str, GRID[name]))}" for name in GRID)],
-        lambda overrides: sweep(SHOP, GRID, overrides=overrides),
-    ),
-    "schedtrace": (["export", "--format=schedtrace"], exported(exports.schedtrace)),
-    "goroutines": (["export", "--format=goroutines"], exported(exports.goroutines)),
-    "perfetto": (["export", "--format=perfetto"], exported(exports.perfetto)),
-    "csv": (["export", "--format=csv"], exported(exports.events_csv)),
+    "sweep": Feature(server, f"sweep {VARY}", lambda file: sweep(file, GRID)),
+    "schedtrace": Feature(server, "export --format=schedtrace", exported(exports.schedtrace)),
+    "goroutines": Feature(server, "export --format=goroutines", exported(exports.goroutines)),
+    "perfetto": Feature(server, "export --format=perfetto", exported(exports.perfetto)),
+    "csv": Feature(server, "export --format=csv", exported(exports.events_csv)),
+    "step": Feature(server, "", step),
+    "seek": Feature(server, "", seek),
+    "verify": Feature(brief_server, "verify --runs=3", verified),
+    "load": Feature(pipeline, "", load),
+    "save": Feature(pipeline, "", lambda file: save(file, dumps(load(file, seed=2)), True)),
+    "run-large": Feature(pipeline, "run", lambda file: Simulation.load(file).run().to_dict()),
+    "why-large": Feature(pipeline, "why", why),
+    "go": Feature(pipeline, "export --format=go", lambda file: go_program(load(file))),
+    "list": Feature(None, "list", lambda _: [load(path) for path in bundled()]),
 }
 
 
@@ -61,20 +113,23 @@ def command(*words: object, **environment: str) -> tuple[float, int]:
         [GMP_TUI, *map(str, words)], stdout=subprocess.DEVNULL, env=os.environ | environment
     )
     _, status, usage = os.wait4(child.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) not in (0, DISAGREEMENT * (words[0] == "verify")):
         sys.exit(f"{words} failed")
     return time.perf_counter() - began, usage.ru_maxrss << 10
 
 
 def feature(name: str) -> None:
-    words, call = FEATURES[name]
+    text, words, call = FEATURES[name]
     cells = []
-    for length in ("10s", "100s"):
-        option = "--base" if name == "compare" else "--set"
-        seconds, _ = command(*words, SHOP, f"{option}=params.time={length}")
-        began = time.perf_counter()
-        call({"params.time": length})
-        cells += [f"{seconds:.2f} s", f"{time.perf_counter() - began:.2f} s"]
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "scenario.toml")
+        for scale in (1, 10) if text else (1,):
+            file.write_text(text(scale) if text else "")
+            arguments = [*words.split(), file] if text else [words]
+            cells.append(f"{command(*arguments)[0]:.2f} s" if words else "")
+            began = time.perf_counter()
+            call(file)
+            cells.append(f"{time.perf_counter() - began:.2f} s")
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
@@ -95,8 +150,8 @@ def memory() -> None:
         seconds, peak = command("run", crowd, f"--set=params.goroutines={count}")
         print(f"{count:,} goroutines: {(peak - base) / count:.0f} bytes each, {seconds:.1f} s")
     for length in ("10s", "1000s"):
-        _, peak = command("run", SHOP, f"--set=params.time={length}")
-        print(f"{length} of the shop: {peak >> 20} MB")
+        _, peak = command("run", SERVER, f"--set=params.time={length}")
+        print(f"{length} of the server: {peak >> 20} MB")
 
 
 def main(names: list[str]) -> None:
