@@ -148,7 +148,8 @@ def _cells(
     marks[spent[:, 1:].max(axis=1, initial=0) <= 0] = Mark.UNKNOWN
     if recording.frame.quota and kind is not Kind.G:
         throttled = _spent(throttling(recording.rows), window, now_ns, 1, 1)[0, Mark.THROTTLED]
-        marks[np.isin(marks, _ON_CPU) & (2 * throttled > elapsed)] = Mark.THROTTLED
+        wants_cpu = spent[:, _ON_CPU].any(axis=1) if size > 1 else np.isin(marks, _ON_CPU)
+        marks[wants_cpu & (2 * throttled > elapsed)] = Mark.THROTTLED
     marks[spent[:, Mark.STOPPED] > 0] = Mark.STOPPED
     return marks, busy
 

@@ -101,15 +101,13 @@ class Recorder:
             Series(name, unit, [sample.levels[index] if sample else None for sample in shown])
             for index, (name, unit) in enumerate(_UNITS.items())
         ]
-        shares = [self._throttled_share(sample) if sample else None for sample in shown]
+        # No step falls inside a freeze, so its time is spread between the samples around it.
+        times, totals = zip(*((s.time_ns, s.throttled_ns) for s in self.samples), strict=True)
+        frozen = np.diff(np.interp(ends, times, totals)) / window.column_ns
+        shares = [s and share for s, share in zip(shown, frozen.tolist(), strict=True)]
         *always, backlog = found
         sometimes = (backlog, Series("throttled", "share", shares))
         return [*always, *(series for series in sometimes if any(series.values))]
-
-    def _throttled_share(self, sample: Sample) -> float:
-        """Of the time since the last sample of an earlier instant."""
-        before = self.samples[max(0, bisect_left(self.samples, sample.time_ns, key=_TIME) - 1)]
-        return (sample.throttled_ns - before.throttled_ns) / max(1, sample.time_ns - before.time_ns)
 
 
 def _sample(frame: Frame, since_ns: int, serial: int) -> Sample:

@@ -140,3 +140,16 @@ def test_a_neighbour_shows_only_from_when_it_came():
     simulation.inject(changes={"machine.neighbour": [{"cpus": "3"}]}).seek_time(4 * MS)
     assert simulation.frame().cores[3].neighbour
     assert marks(simulation, Kind.CORE, Window(0, 500 * US, 3), lane=3) == [Mark.IDLE] * 3
+
+
+def test_a_freeze_shows_in_a_band_and_in_the_chart_for_as_long_as_it_lasts():
+    simulation, recorder = (
+        simulate("[machine]\ncpu_limit = 0.2\n[func]\nmain = 'cpu 1s'"),
+        Recorder(),
+    )
+    while simulation.now_ns < 110 * MS:
+        recorder.add(simulation.step().frame())
+    frozen = Window(30 * MS, 10 * MS, 6)
+    (band,) = timeline(recorded(simulation), Kind.P, frozen, None, 1).lanes.rows
+    assert band.marks == [Mark.THROTTLED] * 6
+    assert recorder.series(frozen, simulation.now_ns)[-1].values == pytest.approx([1] * 6, abs=0.01)

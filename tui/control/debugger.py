@@ -21,10 +21,7 @@ class Debugger(Desk):
         super().__init__(session, View())
 
     def turn(self, commands: Sequence[str | BadValue] = ()) -> Picture | None:
-        """Run the commands or, if there are none, one slice of any motion. Then draw.
-
-        A slice that a key cut short is not drawn, so that the key is answered sooner.
-        """
+        """Run the commands or, if there are none, one slice of any motion. Then draw."""
         for command in commands:
             self.session.notice = None
             with self._reporting():
@@ -38,9 +35,12 @@ class Debugger(Desk):
                 self.session.carry_on()
         with self._reporting():
             self.session.keep_followers_level()
-        if not commands and self.session.interrupted():
-            return None
-        return self.picture()
+        return self.picture() if commands else self._unless_interrupted()
+
+    def _unless_interrupted(self) -> Picture | None:
+        """A key that is waiting will bring a picture of its own, and sooner without this one."""
+        picture = None if self.session.interrupted() else self.picture()
+        return None if self.session.interrupted() else picture
 
     def picture(self) -> Picture:
         return compose(self.session, self.view, footer(self))
@@ -50,7 +50,7 @@ class Debugger(Desk):
         filled = True  # with a notice, if it fails
         with self._reporting():
             filled = sum(self._fill(name, region) for name, region in picture.regions.items()) > 0
-        return self.picture() if filled and not self.session.interrupted() else None
+        return self._unless_interrupted() if filled else None
 
     def _fill(self, name: str, region: Region) -> bool:
         run, interrupted = PANELS[name].run(self.session), self.session.interrupted

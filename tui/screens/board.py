@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from rich.segment import Segment
 from textual import events
+from textual.filter import ANSIToTruecolor
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from gmp_tui.tui.draw.text import Line
+from gmp_tui.tui.draw.text import Line, Role, width_of
 from gmp_tui.tui.panels.picture import Picture
 from gmp_tui.tui.theme import THEMES, Palette
 
@@ -46,10 +47,19 @@ class Board(Widget):
         if changed:
             self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
-    def render_line(self, y: int) -> Strip:
-        if y >= len(self.picture.lines):
-            return Strip.blank(self.size.width, self.rich_style)
-        return Strip(segments(self.picture.lines[y], THEMES[self.app.theme]))
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual's own takes twice as long, over borders, tints and ANSI colours that we lack."""
+        lines, palette = self.picture.lines, THEMES[self.app.theme]
+        width, blank = width_of(lines[0]) if lines else 0, palette.styles[Role.TEXT]
+        strips = [
+            Strip(segments(lines[y], palette), width) if y < len(lines) else Strip([], 0)
+            for y in crop.line_range
+        ]
+        strips = [strip.crop_extend(crop.x, crop.right, blank) for strip in strips]
+        for each in self.get_line_filters():
+            if not isinstance(each, ANSIToTruecolor):
+                strips = [strip.apply_filter(each, self.background_colors[1]) for strip in strips]
+        return strips
 
     def on_click(self, event: events.Click) -> None:
         for command in self.picture.click(event.x, event.y, double=event.chain > 1):
