@@ -139,6 +139,9 @@ class Trace:
         found: NDArray[np.bool_] = system[of_g]
         return found
 
+    def calls(self, stack: int, part: str) -> bool:
+        return any(part in call.func for call in self.stacks[stack])
+
     def wait_reason(self, row: int) -> str:
         """For a row that leaves a goroutine waiting. The stack says which `sync` wait it is."""
         if self.rows.what[row] != What.BLOCK:

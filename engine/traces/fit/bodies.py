@@ -4,21 +4,28 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
+from math import ceil
 
 import numpy as np
 
-from gmp_tui.traces.fit.groups import Group, weight
+from gmp_tui.model.settings import MS
+from gmp_tui.traces.fit.groups import Group
 from gmp_tui.traces.fit.lives import Life, Step, Stop
-from gmp_tui.traces.fit.work import ENOUGH_DRAWS, Lines, Style, Work, block, percent, repeated
+from gmp_tui.traces.fit.syntax import Lines, block, branches, percent, repeated
+from gmp_tui.traces.fit.work import ENOUGH_DRAWS, Style, Work
 
+_MOST_JOBS_EACH = 200
 _MOST_CLASSES = 8
 _QUANTILES = (0, 0.15, 0.4, 0.6, 0.8, 0.93, 0.98, 1)
 _ALIKE = 1.15  # classes within this ratio are one
 
+# Of a round: what it mostly starts, and whether more than one at a time.
+_Kind = tuple[Group, bool] | None
+
 
 @dataclass
 class _Stage:
-    """Rounds that mostly start the same function, added up."""
+    """Rounds of one kind, added up."""
 
     before: Work
     between: Work  # one `go` and the next
@@ -31,8 +38,29 @@ def slots(group: Group) -> str:
     return f"{group.name}_slots"
 
 
+def queue(group: Group) -> str:
+    return f"{group.name}_jobs"
+
+
 def start(group: Group) -> Lines:
     return [f"send {slots(group)}; go {group.name}" if group.limit else f"go {group.name}"]
+
+
+def pool_jobs(group: Group) -> int:
+    """Into how many jobs to cut a pool's work: one for each wait, or else each millisecond."""
+    workers = len(group.members)
+    if workers == 1 or group.limit or group.stops[Stop.SPAWN] or not group.is_pool:
+        return 0
+    waits = group.stops[Stop.NET] + group.stops[Stop.SLEEP]
+    jobs = waits if waits >= workers else int(group.weights.sum() / MS)
+    return jobs // ceil(jobs / (_MOST_JOBS_EACH * workers)) if jobs >= 2 * workers else 0
+
+
+def _suits_chance(group: Group) -> bool:
+    """Luck must not decide the total. Behind a semaphore, the spread matters more than that."""
+    weights, luck = group.weights, 0.15 if group.limit else 0.02
+    many = len(weights) > 100 and not group.stops[Stop.SPAWN]
+    return many and bool(weights.std() < luck * weights.sum() / len(weights) ** 0.5)
 
 
 class Writer:
@@ -44,29 +72,30 @@ class Writer:
 
     def body(self, group: Group, at_random: bool = False) -> Lines:
         """Members differ by `$i`, which keeps the total exact, or by chance if they are many."""
-        weights = np.array([weight(life) for life in group.members], float)
-        has_children = any(step.stop is Stop.SPAWN for step in group.steps)
         if group.is_pool and not at_random:
             lines = self.average(group, group.members, 0)
-        elif at_random or (
-            len(weights) > 200
-            and not has_children
-            and weights.std() < 0.02 * weights.sum() / len(weights) ** 0.5
-        ):
-            lines = self._by_chance(group, weights)
+        elif at_random or _suits_chance(group):
+            lines = self._by_chance(group)
         else:
-            lines = self._by_index(group, weights)
+            lines = self._by_index(group)
         return [*lines, f"recv {slots(group)}"] if group.limit else lines
 
-    def _by_index(self, group: Group, weights: np.ndarray) -> Lines:
-        return _branches(
+    def worker(self, group: Group, jobs: int) -> Lines:
+        work = Work(self._style, group)
+        for step in group.steps:
+            work.add(step)
+        return block(f"range {queue(group)}", work.statements(jobs))
+
+    def _by_index(self, group: Group) -> Lines:
+        return branches(
             [
                 (f"if $i < {last}", self.average(group, group.members[first:last], first))
-                for first, last in pairwise(_cuts(weights))
+                for first, last in pairwise(_cuts(group.weights))
             ]
         )
 
-    def _by_chance(self, group: Group, weights: np.ndarray) -> Lines:
+    def _by_chance(self, group: Group) -> Lines:
+        weights = group.weights
         if self._style.peer_waits:
             weights = np.array([life.finish - life.first_run for life in group.members], float)
         order = weights.argsort(kind="stable")
@@ -76,16 +105,16 @@ class Writer:
             if classes and weights[part].mean() < _ALIKE * weights[classes[-1]].mean():
                 part = np.append(classes.pop(), part)
             classes.append(part)
-        left, branches = len(order), []
+        left, cases = len(order), []
         for part in classes:
             members = [group.members[index] for index in part]
-            branches.append((f"chance {percent(len(part) / left)}", self.average(group, members)))
+            cases.append((f"chance {percent(len(part) / left)}", self.average(group, members)))
             left -= len(part)
-        return _branches(branches)
+        return branches(cases)
 
     def average(self, group: Group, members: list[Life], first: int | None = None) -> Lines:
         """What each of them does. `first` is the first one's `$i`, if they are in that order."""
-        stages: dict[Group | None, _Stage] = {}
+        stages: dict[_Kind, _Stage] = {}
         for life in members:
             steps: list[Step] = []
             for step in life.steps:
@@ -97,16 +126,14 @@ class Writer:
         lines = [line for stage in stages.values() for line in _rounds(stage, len(members), first)]
         return lines + (last.before.statements(len(members)) if last else [])
 
-    def _add_round(
-        self, stages: dict[Group | None, _Stage], group: Group, steps: list[Step]
-    ) -> None:
+    def _add_round(self, stages: dict[_Kind, _Stage], group: Group, steps: list[Step]) -> None:
         spawns = {
             index: self._group_of[step.other]
             for index, step in enumerate(steps)
             if step.stop is Stop.SPAWN and step.other in self._group_of
         }
         children = Counter(spawns.values())
-        key = children.most_common(1)[0][0] if children else None
+        key = (children.most_common(1)[0][0], len(spawns) > 1) if children else None
         if key not in stages:
             stages[key] = _Stage(*(Work(self._style, group) for _ in range(3)))  # type: ignore[arg-type]
         stage = stages[key]
@@ -123,6 +150,7 @@ class Writer:
 def _rounds(stage: _Stage, members: int, first: int | None) -> Lines:
     times = max(1, round(stage.rounds / members))
     runs = members * times
+    one_by_one = stage.children.total() == stage.rounds
     lines, extra = stage.before.statements(runs), []
     for rank, (child, total) in enumerate(stage.children.most_common()):
         each, rest = divmod(total, runs)
@@ -131,23 +159,15 @@ def _rounds(stage: _Stage, members: int, first: int | None) -> Lines:
         if rest and (first is None or (times > 1 and rest >= ENOUGH_DRAWS)):
             lines += block(f"chance {percent(rest / runs)}", start(child))
         elif rest and first is not None:
-            extra += repeated(rest // members, start(child))
-            extra += block(f"if $i < {first + rest % members}", start(child) * bool(rest % members))
+            one = start(child) + ["join"] * one_by_one
+            extra += repeated(rest // members, one)
+            extra += block(f"if $i < {first + rest % members}", one * bool(rest % members))
+    if one_by_one:
+        return [*repeated(times, [*lines, *stage.after.statements(runs), "join"]), *extra]
     if times == 1:
         return [*lines, *extra, *stage.after.statements(runs), "join"]
     lines = repeated(times, [*lines, *stage.after.statements(runs), "join"])
     return [*lines, *extra, "join"] if extra else lines
-
-
-def _branches(branches: list[tuple[str, Lines]]) -> Lines:
-    """The last one needs no condition."""
-    if len(branches) == 1:
-        return branches[0][1]
-    lines = []
-    for index, (condition, body) in enumerate(branches):
-        head = "" if index == len(branches) - 1 else f"{condition} "
-        lines += [f"{'} else ' * bool(index)}{head}{{", *(f"  {line}" for line in body)]
-    return [*lines, "}"]
 
 
 def _cuts(weights: np.ndarray) -> list[int]:

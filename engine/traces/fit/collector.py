@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gmp_tui.model.settings import KB
 from gmp_tui.traces.fit.lives import Story
+from gmp_tui.traces.fit.sharing import SHARED_MARK_NS, cold_share
 from gmp_tui.traces.ordering.codes import What
 from gmp_tui.traces.totals import intervals
 from gmp_tui.traces.trace import Trace
 
 _LEAST_GOAL = 4 << 20  # at GOGC=100
 _LEAST_LIVE = 64 << 10
+_MOST_FETCHING = 0.7  # of the marking
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Collector:
     kept_share: float  # of what is allocated
     mark_kb_ns: int | None  # None if no cycle was seen
     cycles: int
+    shared_mark_ns: float = SHARED_MARK_NS
 
 
 def collector(trace: Trace, story: Story) -> Collector:
@@ -48,9 +52,13 @@ def collector(trace: Trace, story: Story) -> Collector:
         between = max(1.0, progress[-half:].mean() - progress[:half].mean())
         kept = min(1.0, (live[-half:].mean() - live[:half].mean()) / between)
         start = max(0.0, start - kept * progress.mean())
-    mark_kb_ns = max(1, round(story.marking_ns * 1024 / live.sum()))
+    # Of the marking that was recorded, the model adds this much by itself.
+    cold_cycles = len(ends) * cold_share(story.gomaxprocs)
+    fetching = min(SHARED_MARK_NS * cold_cycles, _MOST_FETCHING * story.marking_ns)
+    shared_mark_ns = fetching / cold_cycles if cold_cycles else SHARED_MARK_NS
+    mark_kb_ns = max(1, round((story.marking_ns - fetching) * KB / live.sum()))
     gogc = None if off else _gogc(trace, ends, marked)
-    return Collector(gogc, round(start), kept, mark_kb_ns, len(ends))
+    return Collector(gogc, round(start), kept, mark_kb_ns, len(ends), shared_mark_ns)
 
 
 def _gogc(trace: Trace, ends: np.ndarray, marked: np.ndarray) -> int:

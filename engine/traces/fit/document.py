@@ -2,59 +2,27 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import tomlkit
 
 from gmp_tui.analysis.rules.base import count
 from gmp_tui.model.settings import MS, SECOND
 from gmp_tui.scenario.errors import printable
-from gmp_tui.traces.fit.bodies import Writer, slots, start
-from gmp_tui.traces.fit.collector import Collector
+from gmp_tui.traces.fit.bodies import Writer, pool_jobs, queue, slots, start
 from gmp_tui.traces.fit.groups import Group
-from gmp_tui.traces.fit.lives import Stop, Story
-from gmp_tui.traces.fit.requests import Served
-from gmp_tui.traces.fit.work import Lines, Style, block, duration, repeated, size
-from gmp_tui.traces.trace import Trace
+from gmp_tui.traces.fit.shape import Shape
+from gmp_tui.traces.fit.syntax import Lines, block, duration, repeated, size
+from gmp_tui.traces.fit.work import IN_FLIGHT, Style
 
 SERVICE_SPAN = "service"
 _LEAST_CORES = 8
-
-
-@dataclass(frozen=True)
-class Shape:
-    """All that was learnt from the trace."""
-
-    trace: Trace
-    story: Story
-    collector: Collector
-    groups: list[Group]
-    served: Served | None
-
-    @property
-    def handler(self) -> Group | None:
-        func = self.served and self.served.func
-        return next(
-            (group for group in self.groups if (group.func, group.depth) == (func, 0)), None
-        )
-
-    def is_background(self, group: Group) -> bool:
-        """A root that wakes by a timer through most of the trace. Nothing waits for those."""
-        steps = group.steps
-        sleeps = [step.ns for step in steps if step.stop is Stop.SLEEP]
-        return (
-            not group.depth
-            and group.func != "main.main"
-            and sum(sleeps) > 4 * sum(step.cpu for step in steps)
-            and any(other.func == "main.main" for other in self.groups)
-            and sum(sleeps) > len(group.members) * self.story.elapsed_ns / 2
-        )
+_RECORDED_COSTS = ("alloc_kb", "fresh_kb", "fault_kb", "touch_kb", "net", "interrupt", "timer_arm")
 
 
 def document(shape: Shape, style: Style) -> str:
     sections = [
         *_settings(shape, style),
-        _channels(shape),
+        _channels(shape, style),
         *_traffic(shape),
         *_functions(shape, style),
     ]
@@ -75,18 +43,38 @@ def _settings(shape: Shape, style: Style) -> Iterator[Lines]:
         f"gogc = {gogc}",
     ]
     yield ["[heap]", f'live = "{size(gc.live * style.live_scale)}"'] if gc.live else []
-    costs = ["[costs]", "# The recorded CPU time already includes allocating, and socket calls."]
-    costs += [f'{name}_kb = "1ns"' for name in ("alloc", "fresh", "fault")]
-    costs.append('net = "1ns"')
+    yield _costs(shape, style)
+
+
+def _costs(shape: Shape, style: Style) -> Lines:
+    gc, included = (
+        shape.collector,
+        _RECORDED_COSTS + ("core_signal",) * (shape.story.gomaxprocs > 1),
+    )
+    costs = ["[costs]", "# The recorded CPU time already includes these."]
+    costs += [f'{name} = "0s"' for name in included]
     if gc.mark_kb_ns:
         mark = duration(min(gc.mark_kb_ns / style.live_scale, SECOND))
         costs.append(f'mark_kb = "{mark}"  # from {count(gc.cycles, "cycle")}')
-    yield costs
+    costs.append("# Due only while several Ps work. No trace shows these: they are estimates.")
+    costs.append(f'shared_kb = "{duration(style.shared_kb_ns)}"')
+    costs.append(f'shared_mark = "{duration(gc.shared_mark_ns)}"')
+    return costs
 
 
-def _channels(shape: Shape) -> Lines:
-    limited = [f"{slots(group)} = {group.limit}" for group in shape.groups if group.limit]
-    return ["[chan]", *limited] if limited else []
+def _pools(shape: Shape, style: Style) -> dict[Group, int]:
+    """Those that become workers on a queue, and how many jobs it holds."""
+    others = (shape.handler, *shape.background)
+    free = (group for group in shape.groups if group not in others and not style.rations(group))
+    return {group: jobs for group in free if (jobs := pool_jobs(group))}
+
+
+def _channels(shape: Shape, style: Style) -> Lines:
+    sizes = [f"{slots(group)} = {group.limit}" for group in shape.groups if group.limit]
+    sizes += [f"{queue(group)} = {jobs}" for group, jobs in _pools(shape, style).items()]
+    if style.in_flight:
+        sizes.append(f"{IN_FLIGHT} = {style.in_flight}  # jobs that the goroutines pass around")
+    return ["[chan]", *sizes] if sizes else []
 
 
 def _traffic(shape: Shape) -> Iterator[Lines]:
@@ -100,20 +88,24 @@ def _traffic(shape: Shape) -> Iterator[Lines]:
             f'start = "{duration(first)}"',
             f'stop = "{duration(first + gaps.sum() + MS)}"',
         ]
-    for group in filter(shape.is_background, shape.groups):
+    for group in shape.background:
         starts = repeated(len(group.members), start(group))
         yield ["[[at]]", 'time = "0s"', f'do = "{starts[0]}"']
 
 
 def _functions(shape: Shape, style: Style) -> Iterator[Lines]:
     writer = Writer(shape.groups, style)
-    yield ["[func]", *_function("main", _main(shape))]
+    pools = _pools(shape, style)
+    fill = [f"repeat {jobs} {{ send {queue(g)} }}; close {queue(g)}" for g, jobs in pools.items()]
+    yield ["[func]", *_function("main", fill + _main(shape))]
     for group in shape.groups:
         members = len(group.members)
         if group is shape.handler:
             body = block(f"measure {SERVICE_SPAN}", writer.body(group, at_random=True))
-        elif shape.is_background(group):
+        elif group in shape.background:
             body = block("loop", writer.average(group, group.members))
+        elif group in pools:
+            body = writer.worker(group, pools[group])
         else:
             body = writer.body(group)
         about = count(members, "request" if group is shape.handler else "goroutine")
@@ -126,10 +118,7 @@ def _function(name: str, body: Lines) -> Lines:
 
 def _main(shape: Shape) -> Lines:
     """It starts those that have no parent in the trace, or that outlive a join."""
-    roots = [
-        group
-        for group in shape.groups
-        if not group.depth and group is not shape.handler and not shape.is_background(group)
-    ]
+    others = (shape.handler, *shape.background)
+    roots = [group for group in shape.groups if not group.depth and group not in others]
     lines = [line for group in roots for line in repeated(len(group.members), start(group))]
     return [*lines, f"sleep {duration(shape.story.elapsed_ns)}" if shape.handler else "join"]

@@ -9,7 +9,6 @@ from gmp_tui.traces.fit.lives import Life, Stop, Story
 from gmp_tui.traces.trace import Trace
 
 _FEWEST = 20
-_SATURATED = 0.75  # above this share of its Ps, a server sets its clients' pace
 
 
 @dataclass
@@ -25,13 +24,9 @@ class Served:
         return np.diff([request.born for request in self.requests])
 
 
-def _calls(trace: Trace, stack: int, part: str) -> bool:
-    return any(part in call.func for call in trace.stacks[stack])
-
-
 def served(trace: Trace, story: Story) -> Served | None:
-    """The busiest handler, unless the program is its own client or cannot keep up."""
-    if story.busy_ns > _SATURATED * story.gomaxprocs * story.elapsed_ns:
+    """The busiest handler, unless the program is its own client or sets its clients' pace."""
+    if story.is_saturated and not _is_timed(story):
         return None
     by_func = defaultdict(list)
     for life in story.lives:
@@ -52,14 +47,20 @@ def served(trace: Trace, story: Story) -> Served | None:
         if best.func not in (life.func, life.parent and life.parent.func)
         for step in life.steps
     )
-    asked = sum(n for stack, n in waits.items() if _calls(trace, stack, "net/http.(*Client)"))
+    asked = sum(n for stack, n in waits.items() if trace.calls(stack, "net/http.(*Client)"))
     return None if asked > len(best.requests) / 2 else best
+
+
+def _is_timed(story: Story) -> bool:
+    """Whether one sleep sets the trace's length, which then says nothing of the work."""
+    sleeps = (step.ns for life in story.lives for step in life.steps if step.stop is Stop.SLEEP)
+    return max(sleeps, default=0) > 0.9 * story.elapsed_ns
 
 
 def _are_accepted(trace: Trace, lives: list[Life]) -> bool:
     parents = {life.parent for life in lives if life.parent}
     stacks = {step.stack for parent in parents for step in parent.steps if step.stop is Stop.NET}
-    return any(_calls(trace, stack, ").Accept") for stack in stacks)
+    return any(trace.calls(stack, ").Accept") for stack in stacks)
 
 
 def _boundaries(trace: Trace, lives: list[Life]) -> set[int]:
@@ -72,11 +73,11 @@ def _boundaries(trace: Trace, lives: list[Life]) -> set[int]:
                 times[step.stack] += step.ns
                 counts[step.stack] += 1
     if lives[0].func == "net/http.(*conn).serve":
-        return {stack for stack in times if not _calls(trace, stack, "ServeHTTP")}
+        return {stack for stack in times if not trace.calls(stack, "ServeHTTP")}
     return {
         stack
         for stack, _ in times.most_common(1)
-        if counts[stack] >= 2 * len(lives) and not _calls(trace, stack, ").Accept")
+        if counts[stack] >= 2 * len(lives) and not trace.calls(stack, ").Accept")
     }
 
 
@@ -87,6 +88,7 @@ def _split(life: Life, boundaries: set[int]) -> list[Life]:
     for step in life.steps:
         ends = step.stop is Stop.END or step.stack in boundaries
         piece.steps.append(replace(step, stop=Stop.END, ns=0, sure_ns=0) if ends else step)
+        piece.cpu += step.cpu
         if ends:
             piece.finish = step.time
             if 0 <= piece.first_run <= piece.finish:

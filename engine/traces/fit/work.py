@@ -3,17 +3,18 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from math import ceil
-from statistics import fmean, pstdev
 
-from gmp_tui.model.settings import MS, US
-from gmp_tui.scenario.units import format_duration, format_size
+import numpy as np
+
+from gmp_tui.model.settings import KB, MS, US
 from gmp_tui.traces.fit.groups import Group
-from gmp_tui.traces.fit.lives import Step, Stop
+from gmp_tui.traces.fit.lives import PASSES, Step, Stop
+from gmp_tui.traces.fit.syntax import Lines, block, duration, percent, repeated, size
 
-Lines = list[str]
-
+IN_FLIGHT = "in_flight"
 ENOUGH_DRAWS = 30
-_ALLOCATION = 256 << 10  # at most this at once, so that the collector can keep pace
+_ALLOCATION = 256 * KB  # at most this at once, so that the collector can keep pace
+_LEAST_BYTES = 64
 _NO_WAIT = 10 * US
 _WAITS = {
     Stop.SYSCALL: "syscall {}",
@@ -28,68 +29,73 @@ _WAITS = {
 class Style:
     """The choices that a fit tries."""
 
+    shared_kb_ns: float
+    kept_share: float  # of allocations
+    in_flight: int = 0  # jobs among the groups that take turns; 0 for no limit
     whole_waits: bool = False  # network waits as recorded, with any delay before the poll
     peer_waits: bool = False  # waits on other goroutines as waits of fixed length
     cpu_scale: float = 1.0
     live_scale: float = 1.0
-    kept_share: float = 0.0  # of allocations
 
-
-def duration(ns: float) -> str:
-    ns = max(ns, 1)
-    if ns >= 1000 * MS:
-        return f"{ns / (1000 * MS):.3f}".rstrip("0").rstrip(".") + "s"
-    return format_duration(round(ns)).replace(" ", "").replace("µ", "u")
-
-
-def size(amount: float) -> str:
-    return format_size(round(amount)).replace(" ", "")
-
-
-def block(head: str, body: Lines) -> Lines:
-    if len(body) == 1 and "//" not in body[0] and "{" not in body[0]:
-        return [f"{head} {{ {body[0]} }}"]
-    return [f"{head} {{", *(f"  {line}" for line in body), "}"] if body else []
-
-
-def repeated(times: int, body: Lines) -> Lines:
-    return body * times if times <= 1 else block(f"repeat {times}", body)
-
-
-def percent(share: float) -> str:
-    return f"{min(max(100 * share, 0.01), 99.99):.2f}".rstrip("0").rstrip(".") + "%"
+    def rations(self, group: Group) -> bool:
+        return self.in_flight > 0 and group.takes_turns
 
 
 @dataclass
 class Work:
     style: Style
     group: Group
-    cpu: int = 0
+    cpu: float = 0
     alloc: int = 0
+    touched: int = 0
     locks: int = 0
+    turns: int = 0
     waits: dict[Stop, list[int]] = field(default_factory=lambda: defaultdict(list))
+    surely_slept: list[int] = field(default_factory=list)
 
     def add(self, step: Step) -> None:
-        self.cpu += step.cpu
-        self.alloc += step.alloc
         stop, style = step.stop, self.style
-        if stop is Stop.LOCK and self.group.lock:
+        self.cpu += step.cpu - step.cold * style.shared_kb_ns / KB  # which the model adds again
+        self.alloc += step.alloc
+        self.touched += step.touched
+        if stop in PASSES and style.rations(self.group):
+            self.turns += 1
+            if stop is Stop.NET:
+                self.waits[stop].append(0)
+        elif stop is Stop.LOCK and self.group.lock:
             self.locks += 1
         elif stop in (Stop.PEER, Stop.LOCK):
-            if style.peer_waits and step.sure_ns:
+            if style.peer_waits and step.sure_ns and not self._is_for_parent(step):
                 self.waits[Stop.PEER].append(step.sure_ns)
         elif stop is Stop.NET:
             self.waits[stop].append(step.ns if style.whole_waits else step.sure_ns)
         elif stop in _WAITS:
             self.waits[stop].append(step.ns)
+            if stop is Stop.SLEEP:
+                self.surely_slept.append(step.sure_ns)
+
+    def _is_for_parent(self, step: Step) -> bool:
+        """Such a wait overlaps the parent's work, and would count twice at its join."""
+        parent = self.group.members[0].parent
+        return bool(parent and step.other and step.other.func == parent.func != self.group.func)
 
     def statements(self, runs: int) -> Lines:
-        """What one of `runs` equal runs does. The computing is spread between the waits."""
+        """What one of `runs` equal runs does."""
+        times = max(1, round(self.turns / runs))
+        lines = self._work_and_waits(runs * times)
+        if self.style.rations(self.group) and (self.turns or self.cpu > runs * US):
+            return repeated(times, [f"send {IN_FLIGHT}", *lines, f"recv {IN_FLIGHT}"])
+        return lines
+
+    def _work_and_waits(self, runs: int) -> Lines:
+        """The computing is spread between the waits."""
         total = self.cpu + sum(map(sum, self.waits.values()))
         waits = {
             stop: lengths
             for stop, lengths in self.waits.items()
-            if stop is Stop.GC or len(lengths) >= runs / 2 or sum(lengths) > total / 200
+            if sum(lengths) > total / 200
+            or stop is Stop.GC
+            or (stop is Stop.NET and len(lengths) >= runs / 4)
         }
         regular = {
             stop: max(1, round(len(lengths) / runs))
@@ -100,53 +106,51 @@ class Work:
         }
         lines: Lines = []
         for stop, times in regular.items():
-            wait = _wait(stop, waits[stop], len(waits[stop]) / (runs * times))
+            wait = self._wait(stop, len(waits[stop]) / (runs * times))
             lines += repeated(times, self._burst(runs * sum(regular.values()), [wait]))
         if not regular:
-            times = max(1, round(self.locks / runs))
+            holds = max(self.locks, self.cpu / MS) if self.group.lock else 0
+            times = max(1, round(holds / runs))
             lines += repeated(times, self._burst(runs * times, []))
         for stop, lengths in waits.items():
             if stop not in regular:
-                lines += block(f"chance {percent(len(lengths) / runs)}", [_wait(stop, lengths, 1)])
+                lines += block(f"chance {percent(len(lengths) / runs)}", [self._wait(stop, 1)])
         return lines
 
     def _burst(self, parts: int, wait: Lines) -> Lines:
         lock, share = self.group.lock, self.group.locked_share
-        if not lock:
-            return [*self._compute(1 / parts), *wait]
         held = self._compute(share / parts)
-        if share > 0.9 and lock != "turn":
+        if share > 0.9 and self.locks:
             held, wait = held + wait, []
         locked = [f"lock {lock}", *held, f"unlock {lock}"] if held else []
         return [*locked, *self._compute((1 - share) / parts), *wait]
 
     def _compute(self, share: float) -> Lines:
-        cpu, alloc = self.cpu * self.style.cpu_scale * share, self.alloc * share
-        times = max(1, ceil(alloc / _ALLOCATION))
+        times = max(1, ceil(self.alloc * share / _ALLOCATION))
+        cpu = self.cpu * self.style.cpu_scale * share / times
+        alloc, touched = self.alloc * share / times, self.touched * share / times
         kept = alloc * self.style.kept_share
-        parts = [f"cpu {duration(cpu / times)}"] if cpu >= 1 else []
-        for word, amount in (("alloc", alloc - kept), ("retain", kept)):
-            if amount / times >= 64:
-                parts.append(f"{word} {size(amount / times)}")
+        amounts = {"alloc": alloc - kept, "retain": kept}
+        if touched * self.style.shared_kb_ns / KB > cpu / 100:
+            amounts["touch"] = touched
+        parts = [f"cpu {duration(cpu)}"] if cpu >= 1 else []
+        parts += [f"{word} {size(n)}" for word, n in amounts.items() if n >= _LEAST_BYTES]
         return repeated(times, ["; ".join(parts)] if parts else [])
 
-
-def _wait(stop: Stop, lengths: list[int], stretch: float) -> str:
-    """`stretch` makes up for rounding the number of waits."""
-    if stop is Stop.SLEEP:
-        lengths = list(map(_asked_for, lengths))
-        ordered = sorted(lengths)
-        usual = ordered[len(ordered) // 4]
-        if fmean(lengths) * stretch < 1.25 * usual and stretch > 0.9:
-            return _WAITS[stop].format(duration(usual))
-    mean = fmean(lengths) * stretch
-    if stop in (Stop.NET, Stop.PEER) and mean < _NO_WAIT:
-        return "yield  // a wait that was over before a P was free to notice"
-    if len(lengths) < 50 or pstdev(map(float, lengths[:1000])) < mean / 4:
-        return _WAITS[stop].format(duration(mean))
-    return _WAITS[stop].format(f"{duration(mean / 2)}..{duration(mean * 1.5)}")
-
-
-def _asked_for(slept: int) -> int:
-    """An idle process wakes a little after a whole millisecond, and so will the model."""
-    return slept - slept % MS if slept > MS and slept % MS < 0.35 * MS else slept
+    def _wait(self, stop: Stop, stretch: float) -> str:
+        """`stretch` makes up for rounding the number of waits."""
+        lengths = np.array(self.waits[stop], float)
+        if stop is Stop.SLEEP:
+            # An idle process wakes a little after a whole millisecond, and so will the model.
+            lengths -= np.where((lengths > MS) & (lengths % MS < 0.35 * MS), lengths % MS, 0)
+            asked = float(np.quantile(lengths, 0.1))
+            if np.quantile(self.surely_slept, 0.8) < 1.1 * asked and 0.9 < stretch < 1.1:
+                return _WAITS[stop].format(duration(asked))  # the rest is lateness
+        mean = float(lengths.mean()) * stretch
+        if stop is Stop.NET and self.style.rations(self.group):
+            return "net 1us  // the job is in a socket until the next poll"
+        if stop in PASSES and mean < _NO_WAIT:
+            return "yield  // a wait that was over before a P was free to notice"
+        if len(lengths) < 50 or lengths.std() < mean / 4:
+            return _WAITS[stop].format(duration(mean))
+        return _WAITS[stop].format(f"{duration(mean / 2)}..{duration(mean * 1.5)}")

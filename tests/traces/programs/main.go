@@ -14,7 +14,9 @@ import (
 	"time"
 )
 
-var programs = map[string]func(size int){"mixed": mixed, "pool": pool, "churn": churn, "rounds": rounds}
+var programs = map[string]func(size int){
+	"mixed": mixed, "pool": pool, "churn": churn, "rounds": rounds, "mutex": mostlyLocked,
+}
 
 var sink []byte
 
@@ -80,13 +82,7 @@ func mixed(rounds int) {
 }
 
 func pool(jobs int) {
-	queue := make(chan int, 8)
-	go func() {
-		for job := 0; job < jobs; job++ {
-			queue <- job
-		}
-		close(queue)
-	}()
+	queue := feed(make([]int, jobs), 8)
 	parallel(4, func(int) {
 		for range queue {
 			compute(1_000_000)
@@ -100,6 +96,19 @@ func rounds(n int) {
 		compute(4_000_000)
 		parallel(4, func(int) { compute(1_000_000) })
 	}
+}
+
+// mostlyLocked holds one mutex for four fifths of its work. With one P it seldom blocks.
+func mostlyLocked(jobs int) {
+	var mutex sync.Mutex
+	parallel(8, func(int) {
+		for i := 0; i < jobs/8; i++ {
+			mutex.Lock()
+			compute(100_000)
+			mutex.Unlock()
+			compute(25_000)
+		}
+	})
 }
 
 // churn makes many events quickly: about 100 bytes of trace for each unit of size.

@@ -1,0 +1,45 @@
+"""Follows which Ps are held. A busy P neither polls nor runs timers, so waits look longer."""
+
+from gmp_tui.model.settings import US
+from gmp_tui.traces.fit.sharing import cold_share
+from gmp_tui.traces.ordering.codes import What
+
+_HANDOFF = 200 * US  # a P that is taken from a syscall and restarted sooner was never idle
+_LATE_TIMER = 1200 * US  # an idle P waits in whole milliseconds
+
+
+class Occupancy:
+    def __init__(self, gomaxprocs: int) -> None:
+        self._idle = set(range(gomaxprocs))
+        self._held: dict[int, int] = {}  # since when
+        self._released: dict[int, int] = {}
+        self._last_release = self._last_idle = self._past_busy_ns = 0
+        self.last_start = 0  # of a goroutine
+        self.lull_ns = 0  # for which no P was held, since then
+        self.cold_share = 0.0
+
+    def p_changes(self, time: int, what: int, p: int) -> None:
+        if what == What.P_START:
+            if p in self._idle or time - self._released.get(p, 0) > _HANDOFF:
+                self._last_idle = time
+            if not self._held:
+                self.lull_ns += time - self._last_release
+            self._idle.discard(p)
+            self._held[p] = time
+        else:
+            self._past_busy_ns += time - self._held.pop(p, time)
+            self._released[p] = self._last_release = time
+            if what == What.P_STOP:
+                self._idle.add(p)
+        self.cold_share = cold_share(len(self._held))
+
+    def busy_ns(self, now: int) -> int:
+        return self._past_busy_ns + sum(now - since for since in self._held.values())
+
+    def surely_waited(self, began: int, now: int) -> int:
+        """Data cannot have been there while a P was idle."""
+        return max(0, (now if self._idle else self._last_idle) - began)
+
+    def surely_slept(self, began: int, now: int) -> int:
+        """Nor was a timer due when the scheduler last ran."""
+        return max(self.surely_waited(began, now) - _LATE_TIMER, self.last_start - began, 0)
