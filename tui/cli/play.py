@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 # Python's 5 ms would make the screen wait that long for the worker at every read and write.
 _THREAD_SWITCH_S = 0.001
-_OBJECTS_A_COLLECTION = 50_000  # more than a frame makes, so that few outlive one
 _COMPILING = "slow for now: compiling, once"
 
 
@@ -104,7 +103,6 @@ def play(
         remark=lambda: _COMPILING if simulates and not kernel.is_compiled() else "",
     )
     gc.freeze()  # or each full collection would walk every module, and drop a frame
-    gc.set_threshold(_OBJECTS_A_COLLECTION)
     gc.enable()
     with kernel.compiling() if simulates else nullcontext():
         status = app.run_in_terminal(mouse=not args.no_mouse)

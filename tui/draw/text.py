@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from gmp_tui.model.details import Kind, Subject
 from gmp_tui.scenario.errors import printable
 
 
-class Role(Enum):
+class Role(IntEnum):
     """What a piece of text is for. Each theme gives every role a colour."""
 
     TEXT = auto()

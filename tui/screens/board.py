@@ -1,6 +1,6 @@
 """The one widget that shows the scheduler. Many small ones would cost three times as much."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 
 from rich.segment import Segment
 from textual import events
@@ -30,6 +30,13 @@ def segments(line: Line, palette: Palette) -> list[Segment]:
     return merged
 
 
+class _Row(Strip):
+    def divide(self, cuts: Iterable[int]) -> Sequence[Strip]:
+        """A whole Strip would cache itself, and collecting those cycles holds keys up."""
+        cuts = list(cuts)
+        return [self] if cuts == [self.cell_length] else super().divide(cuts)
+
+
 class Board(Widget):
     ALLOW_SELECT = False
 
@@ -52,10 +59,10 @@ class Board(Widget):
         lines, palette = self.picture.lines, THEMES[self.app.theme]
         width, blank = width_of(lines[0]) if lines else 0, palette.styles[Role.TEXT]
         strips = [
-            Strip(segments(lines[y], palette), width) if y < len(lines) else Strip([], 0)
+            _Row(segments(lines[y], palette), width) if y < len(lines) else Strip([], 0)
             for y in crop.line_range
         ]
-        strips = [strip.crop_extend(crop.x, crop.right, blank) for strip in strips]
+        strips = [s.extend_cell_length(crop.right, blank).crop(crop.x, crop.right) for s in strips]
         for each in self.get_line_filters():
             if not isinstance(each, ANSIToTruecolor):
                 strips = [strip.apply_filter(each, self.background_colors[1]) for strip in strips]
