@@ -104,7 +104,7 @@ class Recorder:
         # No step falls inside a freeze, so its time is spread between the samples around it.
         times, totals = zip(*((s.time_ns, s.throttled_ns) for s in self.samples), strict=True)
         frozen = np.diff(np.interp(ends, times, totals)) / window.column_ns
-        shares = [s and share for s, share in zip(shown, frozen.tolist(), strict=True)]
+        shares = [share if s else None for s, share in zip(shown, frozen.tolist(), strict=True)]
         *always, backlog = found
         sometimes = (backlog, Series("throttled", "share", shares))
         return [*always, *(series for series in sometimes if any(series.values))]

@@ -10,12 +10,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gmp_tui.batch.figures import Result
-from gmp_tui.batch.jobs import Notice, Source, run_all, seeds_of, variant
+from gmp_tui.batch.jobs import Source, run_all, seeds_of, variant
 from gmp_tui.batch.metrics import Metric, every_metric
 from gmp_tui.batch.standings import has_failed
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.model.walk import span_names
 from gmp_tui.scenario.errors import ScenarioError
+from gmp_tui.simulation.simulation import Notice
 
 SEEDS = 10
 MAX_SEEDS = 1000

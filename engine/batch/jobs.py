@@ -11,10 +11,9 @@ from gmp_tui.batch.figures import Result
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.native import kernel
 from gmp_tui.scenario.load import MAX_SEED, load, loads
-from gmp_tui.simulation.simulation import PATIENCE, LimitError, Simulation
+from gmp_tui.simulation.simulation import PATIENCE, LimitError, Notice, Simulation
 
 Source = str | os.PathLike[str] | Scenario
-Notice = Callable[[], None] | None
 
 
 def variant(source: Source, changes: Mapping[str, object] | None = None) -> Scenario:

@@ -7,10 +7,11 @@ from concurrent.futures import Executor
 from contextlib import closing
 
 from gmp_tui.batch.figures import Result
-from gmp_tui.batch.jobs import Notice, Source, run_all, variant
+from gmp_tui.batch.jobs import Source, run_all, variant
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.scenario.overrides import given_as, typed
+from gmp_tui.simulation.simulation import Notice
 
 MAX_POINTS = 10_000
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from gmp_tui.batch import host
 from gmp_tui.batch.figures import Figure, Result, keys_to_check, values_of
-from gmp_tui.batch.jobs import Notice, seeds_of, variant
+from gmp_tui.batch.jobs import seeds_of, variant
 from gmp_tui.batch.toolchain import Toolchain, built, c_compiler
 from gmp_tui.formats.golang.program import left_out, needs_cgo
 from gmp_tui.model.releases import RELEASES
@@ -15,7 +15,7 @@ from gmp_tui.model.scenario import Scenario
 from gmp_tui.model.settings import SECOND, Machine
 from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.scenario.units import format_duration
-from gmp_tui.simulation.simulation import Simulation
+from gmp_tui.simulation.simulation import Notice, Simulation
 
 LONGEST_RUN = 60 * SECOND
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from gmp_tui.analysis.rules.base import count
 from gmp_tui.batch.figures import Figure
 from gmp_tui.scenario.errors import quote
 from gmp_tui.scenario.units import format_duration
@@ -14,10 +15,8 @@ def cells(figure: Figure) -> tuple[str, ...]:
     name = figure.key.removeprefix("spans.").removesuffix("_ns")
     verdict = "DISAGREES" if figure.disagrees else figure.excuse or "agrees"
     if figure.is_exact:
-        (simulated, _), (measured, times) = (
-            _commonest(figure.simulated),
-            _commonest(figure.measured),
-        )
+        simulated, _ = _commonest(figure.simulated)
+        measured, times = _commonest(figure.measured)
         if figure.disagrees and figure.key == "output":
             verdict += _first_difference(figure)
         return name, simulated, measured, f"{times} of {len(figure.measured)} runs", "", verdict
@@ -37,7 +36,7 @@ def _commonest(values: Any) -> tuple[str, int]:
     hashable = (tuple(value) if isinstance(value, list) else value for value in values)
     value, times = Counter(hashable).most_common(1)[0]
     if isinstance(value, tuple):
-        return f"{len(value):,} line{'s' * (len(value) != 1)}", times
+        return count(len(value), "line"), times
     return str(value), times
 
 

@@ -15,7 +15,7 @@ _KEYS = {"costs": tuple(declared(Costs)), "machine": ("timer_slack",)}
 def read_profile(reference: Node, scenario_path: str, params: Params) -> dict[str, dict[str, Any]]:
     """Checked values by section. A name in a file is relative to that file."""
     with reference.blamed():
-        name = params.text(reference.value)
+        name = params.text(reference.value).replace("\0", "?")  # which no path can hold
     folder = Path(scenario_path).parent if reference.place.line else Path()
     path = folder / Path(expanduser(name))
     if not isfile(path):

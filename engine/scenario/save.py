@@ -9,12 +9,13 @@ from typing import Any
 import tomli
 
 from gmp_tui.model.scenario import Injection, Scenario
-from gmp_tui.scenario.changes import SETTINGS, written_changes
+from gmp_tui.scenario.changes import written_changes
 from gmp_tui.scenario.document import fold
 from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.scenario.overrides import apply_override
 from gmp_tui.scenario.places import comments
 from gmp_tui.scenario.units import exact_duration
+from gmp_tui.scenario.values import changed
 
 
 def dumps(scenario: Scenario, live_injections: Iterable[Injection] = ()) -> str:
@@ -59,10 +60,9 @@ def _inline_profile(document: MutableMapping[str, Any], scenario: Scenario) -> N
     costs = document.get(_find(document, "costs"), {})
     if costs.pop(_find(costs, "profile"), None) is None:
         return
-    values = {f"costs.{key}": value for key, value in vars(scenario.costs).items()}
+    values = {f"costs.{key}": value for key, value in changed(scenario.costs).items()}
     values["machine.timer_slack"] = scenario.machine.timer_slack
-    changed = {name: value for name, value in values.items() if value != SETTINGS[name].default}
-    for name, value in written_changes(changed).items():
+    for name, value in written_changes(values).items():
         apply_override(document, name, value)
 
 

@@ -46,6 +46,12 @@ def declared(section: type) -> dict[str, Field[Any]]:
     return {setting.name: setting for setting in fields(section)}
 
 
+def changed(settings: Any) -> dict[str, Any]:
+    """Those of a section's values that are not its defaults."""
+    defaults = declared(settings.__class__)
+    return {key: value for key, value in vars(settings).items() if value != defaults[key].default}
+
+
 # Where a key that turns up in the wrong table belongs.
 HOMES = {
     **dict.fromkeys(declared(Traffic), "it belongs in [[load]]"),
@@ -171,8 +177,7 @@ def written(setting: Field[Any], value: Any) -> object:
     if isinstance(value, Enum):
         return value.name.lower()
     if isinstance(value, Neighbour):
-        changed = (key for key in fields(value) if getattr(value, key.name) != key.default)
-        return {key.name: written(key, getattr(value, key.name)) for key in changed}
+        return {key: written(declared(Neighbour)[key], own) for key, own in changed(value).items()}
     if isinstance(value, tuple | list):
         return [written(setting, item) for item in value]
     if unit is Unit.OWN:

@@ -1,7 +1,7 @@
 """A run in other tools' formats. Each is text that is produced as the run goes."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -24,9 +24,7 @@ from gmp_tui.scenario.units import exact_duration
 from gmp_tui.simulation.drains import rebatched
 from gmp_tui.simulation.listings import column
 from gmp_tui.simulation.runner import STEPS_PER_DRAIN
-from gmp_tui.simulation.simulation import Simulation
-
-Notice = Callable[[], None] | None
+from gmp_tui.simulation.simulation import Notice, Simulation
 
 _SPARE_BIRTHS = 8192
 _ON_A_NOTE = (Task.WAKE, Task.LOCKED_WAKE, Task.TEMPLATE)

@@ -21,6 +21,7 @@ from gmp_tui.simulation.memory import Snapshot
 from gmp_tui.simulation.setup import build_world
 
 if TYPE_CHECKING:
+    from numpy import dtype
     from numpy.typing import NDArray
 
 BATCH_TIME = 3 * MS  # after which Ctrl+C and key presses get their turn
@@ -30,7 +31,7 @@ STEPS_PER_DRAIN = LOG_ROWS // 16  # a step logs a few rows, apart from those tha
 
 
 @functools.cache
-def _record_type() -> Any:
+def _record_type() -> "dtype[Any]":
     """numpy takes longer to work this out than to copy a thousand rows."""
     import numpy as np
 
@@ -91,7 +92,7 @@ class Runner:
         w = self.world
         size = w.control.log_mask + 1
         words = ctypes.cast(w.log.rows, ctypes.POINTER(ctypes.c_int64))
-        ring = np.ctypeslib.as_array(words, (size, ctypes.sizeof(Record) // 8))
+        ring = np.ctypeslib.as_array(words, (size, _record_type().itemsize // 8))
         rows = np.arange(max(first, w.logged - size, 0), w.logged)
         return ring.take(rows & (size - 1), axis=0).reshape(-1).view(_record_type())
 

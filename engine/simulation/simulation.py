@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Cancelled = Callable[[], bool]
+Notice = Callable[[], None] | None
 
 PATIENCE = 2500 * MS  # how long `run` interprets before it waits for the compiler instead
 RUN_UP = 1000  # steps before the target of a slow seek at which a checkpoint is left
@@ -107,7 +108,7 @@ class Simulation:
     def log_length(self) -> int:
         return self.world.logged
 
-    def run(self, on_compile: Callable[[], None] | None = None) -> Self:
+    def run(self, on_compile: Notice = None) -> Self:
         """Go to the end, keeping no history. A long first run compiles the engine, once."""
         for _ in self.batches(on_compile, logged=False):
             pass
@@ -115,7 +116,7 @@ class Simulation:
 
     def batches(
         self,
-        on_compile: Callable[[], None] | None = None,
+        on_compile: Notice = None,
         before_ns: int = NEVER,
         steps: int = NEVER,
         logged: bool = True,

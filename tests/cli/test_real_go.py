@@ -3,13 +3,14 @@
 import json
 import shutil
 import tempfile
+from unittest.mock import Mock
 
 import pytest
 
 from gmp_tui.batch import host
 from gmp_tui.batch.jobs import variant
 from gmp_tui.batch.toolchain import Toolchain, built, find_toolchain
-from gmp_tui.batch.verify import fit_to_host, obstacles
+from gmp_tui.batch.verify import Verdict, fit_to_host, obstacles
 from gmp_tui.scenario.load import loads
 from gmp_tui.tui.cli import main
 
@@ -101,6 +102,14 @@ def test_agreement_exits_0_and_leaves_no_files(verify, tmp_path_factory, monkeyp
     status, said = verify("# check: output" + ORDER, "--json")
     assert json.loads(said)[0]["figures"]["output"]["measured"] == [["2", "0", "1"]] * 2
     assert (status, [*scratch.iterdir()]) == (0, [])
+
+
+def test_ctrl_c_keeps_the_files_that_were_verified(monkeypatch, capsys):
+    verify = Mock(side_effect=[Verdict(), KeyboardInterrupt])
+    monkeypatch.setattr("gmp_tui.batch.verify.verify", verify)
+    monkeypatch.setattr("gmp_tui.batch.toolchain.find_toolchain", lambda: Toolchain("go", "go1.26"))
+    assert main(["verify", "steal", "leak", "--json"]) == 130
+    assert [entry["file"] for entry in json.loads(capsys.readouterr().out)] == ["steal"]
 
 
 @needs_go

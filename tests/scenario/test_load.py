@@ -267,6 +267,7 @@ def test_a_profile_lies_under_the_scenarios_own_values(tmp_path):
     assert (scenario.costs.switch, scenario.costs.park, scenario.machine.timer_slack) == (7, 9, MS)
     assert loads(MAIN, overrides={"costs.profile": str(tmp_path / "host.toml")}).costs.park == 8
     assert "no profile" in failure(MAIN, "costs.profile=nowhere.toml")
+    assert "no profile" in failure(MAIN, "costs.profile=~\0")
 
 
 def test_bundled_names_yield_to_real_files(tmp_path, monkeypatch):

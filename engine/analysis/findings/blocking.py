@@ -1,4 +1,4 @@
-"""Goroutines that wait for each other: convoys, backlogs, leaks and deadlocks."""
+"""Channels and locks: convoys, backlogs, leaks, deadlocks and panics."""
 
 from collections.abc import Sequence
 
@@ -6,16 +6,15 @@ from gmp_tui.analysis.evidence import Evidence, Parked
 from gmp_tui.analysis.findings.base import (
     LONG,
     NOTICEABLE,
-    ON_TIMING,
     Finding,
     growth,
     handlers,
     harm,
     is_many,
     lines,
-    other_timing,
     threads_ran_out,
 )
+from gmp_tui.analysis.findings.remedies import ON_TIMING, other_timing
 from gmp_tui.analysis.rules.base import count
 from gmp_tui.model.audit import Part
 from gmp_tui.model.settings import MAX_PS, SECOND

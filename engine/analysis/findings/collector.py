@@ -4,15 +4,17 @@ from gmp_tui.analysis.evidence import Collection, Evidence
 from gmp_tui.analysis.findings.base import (
     LONG,
     NOTICEABLE,
-    SIGNAL_ADVICE,
-    UNDO_ADVICE,
     Finding,
     Harm,
     Settings,
-    back_to_go,
     handlers,
     harm,
     lines,
+)
+from gmp_tui.analysis.findings.remedies import (
+    SIGNAL_ADVICE,
+    UNDO_ADVICE,
+    back_to_go,
     more_cpu,
     restore_preemption,
 )

@@ -6,17 +6,14 @@ from collections import Counter
 from gmp_tui.analysis.evidence import Evidence
 from gmp_tui.analysis.findings.base import (
     LONG,
-    UNDO_ADVICE,
     Finding,
     Settings,
-    back_to_go,
     falling_behind,
     harm,
     lines,
-    more_cores,
     threads_ran_out,
-    uses_its_quota,
 )
+from gmp_tui.analysis.findings.remedies import UNDO_ADVICE, back_to_go, more_cores, uses_its_quota
 from gmp_tui.analysis.rules.base import count
 from gmp_tui.model.audit import Part
 from gmp_tui.model.settings import MAX_THREADS

@@ -8,23 +8,25 @@ from gmp_tui.analysis.findings.base import (
     LONG,
     NOTICEABLE,
     QUEUED,
-    SIGNAL_ADVICE,
-    UNDO_ADVICE,
     Finding,
     Settings,
-    back_to_go,
     falling_behind,
     growth,
     handlers,
     harm,
     harms,
     lines,
-    more_cpu,
-    restore_preemption,
     time_in,
 )
 from gmp_tui.analysis.findings.collector import delayed_pause
 from gmp_tui.analysis.findings.machine import busy_cores, throttling
+from gmp_tui.analysis.findings.remedies import (
+    SIGNAL_ADVICE,
+    UNDO_ADVICE,
+    back_to_go,
+    more_cpu,
+    restore_preemption,
+)
 from gmp_tui.analysis.rules.base import count
 from gmp_tui.model.audit import Part
 from gmp_tui.model.statements import Measure

@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-from dataclasses import fields
 from importlib.resources import files
 
 from gmp_tui.formats.golang import syntax
@@ -10,9 +9,10 @@ from gmp_tui.formats.golang.bodies import LOCK_METHODS, function_body
 from gmp_tui.formats.golang.syntax import Identifiers, braced, tight
 from gmp_tui.model.releases import RELEASES, default_gomaxprocs
 from gmp_tui.model.scenario import Load, Scenario
-from gmp_tui.model.settings import GOGC_OFF, Arrivals, Policy
+from gmp_tui.model.settings import GOGC_OFF, Arrivals
 from gmp_tui.model.statements import Named
 from gmp_tui.model.walk import statements_of
+from gmp_tui.scenario.values import changed
 
 _HARNESS = ("statements", "memory", "random", "journal", "supervisor")
 _HEAD = re.compile(r'package main\n\n(?:import \(\n(.*?)\)|(/\*.*?\*/\nimport "C"))\n\n', re.DOTALL)
@@ -25,11 +25,7 @@ def needs_cgo(scenario: Scenario) -> bool:
 def left_out(scenario: Scenario) -> list[str]:
     """What the scenario has and its Go program cannot, on any host."""
     machine = scenario.machine
-    switches = [
-        f"policy.{switch.name}"
-        for switch in fields(Policy)
-        if getattr(scenario.policy, switch.name) != switch.default
-    ]
+    switches = [f"policy.{name}" for name in changed(scenario.policy)]
     gaps = {
         f"a what-if switch ({', '.join(switches)}): real Go has none": switches,
         "NUMA nodes: the program does not place threads or memory": machine.nodes > 1,

@@ -1,0 +1,77 @@
+"""The settings that findings suggest."""
+
+from gmp_tui.analysis.evidence import Evidence
+from gmp_tui.analysis.findings.base import Settings
+from gmp_tui.model.settings import MAX_CPUS, MAX_PS, Machine, Policy
+from gmp_tui.scenario.changes import written_changes
+from gmp_tui.scenario.values import changed
+
+ON_TIMING = "whether it depends on timing"
+SIGNAL_ADVICE = "Let a signal preempt the loop, or put a call in it."
+UNDO_ADVICE = "A what-if switch is on; see what real Go does."
+
+
+def back_to_go(evidence: Evidence, *switches: str) -> Settings:
+    """The settings that undo those of these what-if switches that are on."""
+    on = changed(evidence.scenario.policy) if evidence.scenario else {}
+    return written_changes({f"policy.{n}": getattr(Policy, n) for n in switches if n in on})
+
+
+def more_cpu(evidence: Evidence, least_ps: int = 0) -> tuple[str, Settings]:
+    """Whichever is short: the quota, Ps or cores."""
+    procs, scenario = evidence.gomaxprocs, evidence.scenario
+    wanted = min(max(2 * procs, least_ps), MAX_PS)
+    doubled = {"runtime.gomaxprocs": wanted}
+    if not scenario:
+        return "Give it more Ps, if the machine has the cores.", doubled
+    machine, cpus = scenario.machine, len(scenario.machine.allowed_cpus)
+    if uses_its_quota(evidence):
+        raised = {"machine.cpu_limit": 2 * machine.cpu_limit}
+        return "It uses all of its CPU limit; raise that, or shed work.", raised | (
+            doubled if procs < 2 * machine.cpu_limit else {}
+        )
+    limit = machine.cpu_limit if 0 < machine.cpu_limit < cpus else 0
+    if procs < (usable := int(limit) if limit else cpus):
+        room = f"The limit is {limit:g}" if limit else f"The machine has {cpus}"
+        advice = f"{room} CPUs, and GOMAXPROCS is {procs}; give it more Ps."
+        return advice, {"runtime.gomaxprocs": min(wanted, usable)}
+    if evidence.cpu_ns < 0.5 * (procs * evidence.elapsed_ns - evidence.idle_p_ns):
+        return "The Ps are mostly held by blocked threads, so more Ps need no more cores.", doubled
+    if limit and procs < cpus:
+        wanted = min(wanted, cpus)
+        return (
+            f"More Ps alone would risk throttling under a limit of {limit:g} CPUs; raise the "
+            "limit with them, or shed work.",
+            {"machine.cpu_limit": round(limit * wanted / procs, 3), "runtime.gomaxprocs": wanted},
+        )
+    bigger = more_cores(machine, -(-wanted // procs))
+    if machine.cpu_limit:
+        bigger["machine.cpu_limit"] = round(machine.cpu_limit * wanted / procs, 3)
+    return "Every CPU has a P already; add cores, or shed work.", bigger | doubled
+
+
+def more_cores(machine: Machine, times: int = 2) -> dict[str, object]:
+    if len(machine.allowed_cpus) < machine.cpus:
+        return {"machine.cpuset": f"0-{machine.cpus - 1}"}
+    times = min(times, MAX_CPUS // machine.cpus)
+    cpuset = {"machine.cpuset": f"0-{times * machine.cpus - 1}"} if machine.cpuset else {}
+    return {"machine.cores_per_node": times * machine.cores_per_node, **cpuset}
+
+
+def uses_its_quota(evidence: Evidence) -> bool:
+    limit = evidence.scenario.machine.cpu_limit if evidence.scenario else 0
+    return bool(limit) and evidence.cpu_ns >= 0.95 * limit * evidence.elapsed_ns
+
+
+def other_timing(evidence: Evidence) -> Settings:
+    """An experiment for a fault that only a change to the program cures."""
+    return {"runtime.gomaxprocs": 1 if evidence.gomaxprocs > 1 else 2}
+
+
+def restore_preemption(evidence: Evidence) -> Settings:
+    """Empty if signals can preempt already."""
+    if not evidence.scenario:
+        return {}
+    runtime = evidence.scenario.runtime
+    newer: dict[str, object] = {"runtime.go": "1.26"} if runtime.go == "1.13" else {}
+    return newer | ({} if runtime.async_preempt else {"runtime.async_preempt": True})
