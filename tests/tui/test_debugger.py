@@ -167,6 +167,27 @@ def test_escape_returns_to_where_a_search_backwards_began(rewinding):
     assert rewinding.session.frame.step == 300
 
 
+def test_an_injection_waits_for_a_replay_to_arrive():
+    app = debugger(load(LAB))
+    send(app, "goto 300")
+    with mock.patch("gmp_tui.tui.state.journeys.slice_of", lambda *_: lambda: True):
+        app.turn(["back", "go", "back", "undo"])
+        assert app.session.frame.step < 299
+        app.turn(["go 3"])
+        send(app, "overview")
+    assert app.session.simulation.last_injected_step == 300
+    assert [injection.copies for injection in app.session.simulation.injections] == [3]
+
+
+def test_a_move_waits_for_an_undo():
+    app = debugger(load(LAB))
+    send(app, "goto 300", "go")
+    with mock.patch("gmp_tui.tui.state.journeys.slice_of", lambda *_: lambda: True):
+        app.turn(["undo", "back"])
+        send(app, "overview")
+    assert (app.session.frame.step, app.session.simulation.injections) == (299, ())
+
+
 def test_a_breakpoint_is_the_same_however_it_is_spelt():
     app = debugger(load(LAB))
     send(app, "break g1", "break G1", "break Hand-off")

@@ -3,9 +3,8 @@
 import argparse
 import gc
 import os
-import stat
 import sys
-from contextlib import nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gmp_tui.scenario.errors import ScenarioError, printable
@@ -36,11 +35,12 @@ def add_display_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    if args.file and format_of(args.file) is not Format.SCENARIO:
+    found = format_of(args.file) if args.file else Format.SCENARIO
+    if found is not Format.SCENARIO:
         refuse_settings(args)
-    if args.file and format_of(args.file) is Format.SCHEDTRACE:
+    if found is Format.SCHEDTRACE:
         return _chart(args)
-    if args.file and format_of(args.file) is Format.TRACE:
+    if found is Format.TRACE:
         from gmp_tui.traces.recorded import recorded
 
         return play(args, recorded(read_trace(args.file)))
@@ -51,10 +51,6 @@ def _need_terminal() -> None:
     # Textual draws on standard error.
     if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
         raise ScenarioError("the app needs a terminal; `gmp-tui run FILE` prints a run's result")
-
-
-def _is_pipe(path: str) -> bool:
-    return os.path.exists(path) and stat.S_ISFIFO(os.stat(path).st_mode)
 
 
 def _chart(args: argparse.Namespace) -> int:
@@ -76,14 +72,14 @@ def play(
     gc.disable()  # importing makes many objects and no garbage
     from gmp_tui.native import kernel
     from gmp_tui.scenario.load import load
-    from gmp_tui.traces.recorded import Recorded, recorded
+    from gmp_tui.traces.recorded import recorded
     from gmp_tui.tui.app import GmpApp
 
     sys.setswitchinterval(_THREAD_SWITCH_S)
 
     def read(path: str) -> "Scenario":
         """Settings that were given for one file are not forced on another."""
-        if _is_pipe(path):
+        if os.path.exists(path) and Path(path).is_fifo():
             raise ScenarioError(f"{path}: the app cannot read a pipe once it is open; use a file")
         if format_of(path) is Format.TRACE:
             from gmp_tui.traces import reader
@@ -93,18 +89,17 @@ def play(
             return scenario_from(args, path)
         return load(path, args.seed, scenario.overrides if path == scenario.path else None)
 
-    simulates = not isinstance(scenario, Recorded)
     app = GmpApp(
         scenario,
         read,
         rival=rival,
         theme=args.theme,
         ascii_only=args.ascii,
-        remark=lambda: _COMPILING if simulates and not kernel.is_compiled() else "",
+        remark=lambda: "" if kernel.is_compiled() else _COMPILING,
     )
     gc.freeze()  # or each full collection would walk every module, and drop a frame
     gc.enable()
-    with kernel.compiling() if simulates else nullcontext():
+    with kernel.compiling():  # for a trace too, as a scenario may be opened next
         status = app.run_in_terminal(mouse=not args.no_mouse)
     if app.was_interrupted and app.playback:
         _report(app.playback.debugger.session)

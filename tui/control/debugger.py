@@ -1,10 +1,12 @@
 """Commands in, pictures out. It knows no terminal, and only one thread uses it at a time."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from gmp_tui.model.details import Kind
 from gmp_tui.scenario.errors import BadValue, ScenarioError
+from gmp_tui.tui.control.actions import INJECTION, Action
 from gmp_tui.tui.control.command_line import parse
 from gmp_tui.tui.control.desk import Desk
 from gmp_tui.tui.control.hints import footer
@@ -12,13 +14,16 @@ from gmp_tui.tui.panels.catalogue import PANELS
 from gmp_tui.tui.panels.compose import compose
 from gmp_tui.tui.panels.picture import Picture, Region
 from gmp_tui.tui.state.run import Run
-from gmp_tui.tui.state.session import Session
+from gmp_tui.tui.state.session import UNDOING, Session
 from gmp_tui.tui.state.view import View
+
+_STOPPERS = ("escape", "play")
 
 
 class Debugger(Desk):
     def __init__(self, session: Session) -> None:
         super().__init__(session, View())
+        self._waiting: deque[tuple[Action, str]] = deque()
 
     def turn(self, commands: Sequence[str | BadValue] = ()) -> Picture | None:
         """Run the commands or, if there are none, one slice of any motion. Then draw."""
@@ -28,14 +33,31 @@ class Debugger(Desk):
                 if isinstance(command, BadValue):
                     raise command
                 action, argument = parse(command)
-                assert action.run, f"{action.word} belongs to the app"
-                action.run(self, argument)
+                if action.word in _STOPPERS:  # these stop what the others wait for
+                    self._waiting.clear()
+                self._waiting.append((action, argument))
+            self._run_waiting()
         if not commands:
             with self._reporting():
                 self.session.carry_on()
+            self._run_waiting()
         with self._reporting():
             self.session.keep_followers_level()
         return self.picture() if commands else self._unless_interrupted()
+
+    def _must_wait(self, action: Action) -> bool:
+        """Or an injection would land somewhere along a replay, and a move would lose an undo."""
+        session = self.session
+        if session.motion_name == UNDOING:
+            return action.word not in _STOPPERS
+        return action in INJECTION and session.is_replaying
+
+    def _run_waiting(self) -> None:
+        while self._waiting and not self._must_wait(self._waiting[0][0]):
+            action, argument = self._waiting.popleft()
+            assert action.run, f"{action.word} belongs to the app"
+            with self._reporting():
+                action.run(self, argument)
 
     def _unless_interrupted(self) -> Picture | None:
         """A key that is waiting will bring a picture of its own, and sooner without this one."""

@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from gmp_tui.analysis.rules.base import count as counted
 from gmp_tui.model.details import Kind
 from gmp_tui.model.settings import MAX_GOROUTINES
-from gmp_tui.scenario.errors import BadValue
 from gmp_tui.scenario.units import parse_count
 from gmp_tui.tui.control.desk import Desk, assignments
 from gmp_tui.tui.state.journeys import Journey
-from gmp_tui.tui.state.session import PLAYING, REWINDING, SEEKING, Session
+from gmp_tui.tui.state.session import PLAYING, SEEKING, UNDOING, Session
 
 GOROUTINES, WORK = 8, "1ms"
 SYSCALL, PAUSE = "5ms", "1ms"
@@ -48,8 +47,6 @@ def _inject(
 ) -> None:
     """While paused, go on to the injected goroutine's event of the kind `until`."""
     session, run = desk.session, desk.session.changeable()
-    if session.motion_name == REWINDING:
-        raise BadValue("a search backwards is under way; wait for it, or press Esc")
     step, dropped = run.simulation.position, run.simulation.horizon - run.simulation.position
     try:
         run.simulation.inject(statements, p, changes, copies)
@@ -72,7 +69,7 @@ def undo(desk: Desk) -> None:
         desk.view.forget_run()
         session.say("Back in the run from before the file was read.")
     else:
-        session.begin(SEEKING, _undoing(session))
+        session.begin(UNDOING, _undoing(session))
 
 
 def _undoing(session: Session) -> Journey:

@@ -80,8 +80,7 @@ def scroll(desk: Desk, panel: str, lines: int) -> None:
     rows = desk.session.run.log_rows(view.log_filter)
     region = desk.regions().get(panel)
     least = region.size.height - 2 if region else 1
-    end = len(rows) if view.log_end is None else int(rows.searchsorted(view.log_end))
-    end = max(least, end + lines)
+    end = max(least, view.log_stop(rows) + lines)
     view.log_end = int(rows[end]) if end < len(rows) else None
 
 

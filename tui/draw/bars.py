@@ -1,7 +1,6 @@
 """The single lines around the panels: header, tabs, notices and footer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from gmp_tui.model.frame import Frame
@@ -23,18 +22,10 @@ from gmp_tui.tui.draw.text import (
 )
 from gmp_tui.tui.draw.words import instant
 
-_ENDINGS = {
-    "ok": "FINISHED",
-    "stopped": "FINISHED",
-    "deadlock": "DEADLOCK",
-    "panic": "PANIC",
-    "recorded": "FINISHED",
-}
 _NOTICE_LINES = 4
 
 
-@dataclass(frozen=True)
-class Transport:
+class Transport(NamedTuple):
     motion: str  # such as "playing"; empty while paused
     speed_ns: int | None  # simulated time in a second of ours; None is as fast as possible
     horizon: int
@@ -54,9 +45,10 @@ class Hint(NamedTuple):
 def _badge(frame: Frame, transport: Transport) -> Span:
     if transport.motion:
         return Span(f" {transport.motion.upper()} ", Role.BADGE, "play")
+    if frame.outcome in ("deadlock", "panic"):
+        return Span(f" {frame.outcome.upper()} ", Role.ALARM)
     if frame.outcome:
-        role = Role.BADGE if _ENDINGS[frame.outcome] == "FINISHED" else Role.ALARM
-        return Span(f" {_ENDINGS[frame.outcome]} ", role)
+        return Span(" FINISHED ", Role.BADGE)
     return Span(" PAUSED ", Role.SELECTED, "play")
 
 

@@ -38,17 +38,17 @@ from gmp_tui.tui.draw.text import (
     shares,
 )
 
-CARD = Size(29, 7)
+_CARD = Size(29, 7)
 _MOST_CARDS = 8
-ROW_WIDTH = 58
-UNFOLDED_CORES = 16  # this many are always shown as rows, even if they must scroll
+_ROW_WIDTH = 58
+_UNFOLDED_CORES = 16  # this many are always shown as rows, even if they must scroll
 _FOLD_LABEL, _FOLD_TOTALS = 9, 38
 
 
 def height_wanted(frame: Frame, machine: Machine, limit: Size, cards: bool) -> int:
     """The height, borders included, of the fullest form that fits in `limit`."""
     if cards and (rows := _card_rows(frame, machine, limit)):
-        return rows * CARD.height + 2
+        return rows * _CARD.height + 2
     inner = Size(limit.width - 4, limit.height - 2)
     if folds(frame, inner):
         return min(limit.height, machine.nodes * _fold_rows(machine, inner.width) + 2)
@@ -57,8 +57,8 @@ def height_wanted(frame: Frame, machine: Machine, limit: Size, cards: bool) -> i
 
 
 def folds(frame: Frame, size: Size) -> bool:
-    room = (size.height - 1) * max(1, size.width // ROW_WIDTH)
-    return len(frame.cores) > max(room, UNFOLDED_CORES)
+    room = (size.height - 1) * max(1, size.width // _ROW_WIDTH)
+    return len(frame.cores) > max(room, _UNFOLDED_CORES)
 
 
 def memory_note(frame: Frame, machine: Machine) -> Line:
@@ -83,7 +83,7 @@ def _activity(seat: Seat) -> Line:
 
 
 def _cards_across(machine: Machine, width: int) -> int:
-    return min(machine.cpus_per_node, (width // machine.nodes - 2) // CARD.width)
+    return min(machine.cpus_per_node, (width // machine.nodes - 2) // _CARD.width)
 
 
 def _card_rows(frame: Frame, machine: Machine, size: Size) -> int:
@@ -92,7 +92,7 @@ def _card_rows(frame: Frame, machine: Machine, size: Size) -> int:
     if across < 1 or machine.cpus > _MOST_CARDS or spare_seats(frame):
         return 0
     rows = ceil(machine.cpus_per_node / across)
-    return rows if rows * CARD.height + 2 <= size.height else 0
+    return rows if rows * _CARD.height + 2 <= size.height else 0
 
 
 def cards(
@@ -131,9 +131,8 @@ def _card(seat: Seat, machine: Machine, width: int) -> list[Line]:
             lines.append(line(dim("└ no P  "), _activity(seat) if seat.m.g else []))
     else:
         lines = [_activity(seat)]
-    rivals = ["neighbour"] * bool(seat.m and core.neighbour) + [f"{core.queued} wait"] * bool(
-        core.queued
-    )
+    rivals = ["neighbour"] if seat.m and core.neighbour else []
+    rivals += [f"{core.queued} wait"] if core.queued else []
     smt = [dim(f"shares physical {core.physical}")] if machine.threads_per_core > 1 else []
     content = Content(
         f"core {core.id}",
@@ -141,7 +140,7 @@ def _card(seat: Seat, machine: Machine, width: int) -> list[Line]:
         [Span("changed", Role.CHANGED)] if seat.changed else [],
         [Span(", ".join(rivals), Role.WARNING)] if rivals else smt,
     )
-    top, *rest = box(content, Size(width, CARD.height), CHANGED if seat.changed else SQUARE, 0)
+    top, *rest = box(content, Size(width, _CARD.height), CHANGED if seat.changed else SQUARE, 0)
     subject = Subject(Kind.CORE, core.id)
     return [[s._replace(link=subject) if s.text == content.title else s for s in top], *rest]
 
@@ -164,7 +163,7 @@ def _card_p(seat: Seat, p: PView, width: int) -> list[Line]:
 
 
 def _row_columns(total: int, size: Size) -> int:
-    return max(1, min(ceil(total / max(1, size.height - 1)), size.width // ROW_WIDTH))
+    return max(1, min(ceil(total / max(1, size.height - 1)), size.width // _ROW_WIDTH))
 
 
 def rows(frame: Frame, size: Size, scroll: int, node: int | None, keep: int | None) -> Content:
@@ -210,9 +209,6 @@ def _row(seat: Seat, tree: Span, widths: Sequence[int], queue_width: int) -> Lin
     if core:
         place = [Span(str(core.id), link=Subject(Kind.CORE, core.id))]
         place += [Span(f"+{core.queued}", Role.WARNING)] if core.queued else []
-    queue: Line = []
-    if p:
-        queue = words.counted(p.queue, queue_width)
     return columns(
         widths,
         line(tree, Span("*", Role.CHANGED) if seat.changed else []),
@@ -221,7 +217,7 @@ def _row(seat: Seat, tree: Span, widths: Sequence[int], queue_width: int) -> Lin
         words.p_name(p.id) if p else words.NONE,
         _activity(seat),
         words.g_name(p.runnext.goid) if p and p.runnext else words.NONE,
-        queue,
+        words.counted(p.queue, queue_width) if p else [],
     )
 
 
@@ -246,12 +242,7 @@ def folded(frame: Frame, machine: Machine, size: Size, scroll: int) -> Content:
         label = line(name(Subject(Kind.NODE, node)))
         totals = f" {states[Mark.RUNNING]:>3} run {states[Mark.IDLE]:>3} idle {waiting:>7,} queued"
         for first in range(0, len(own), across):
-            runs = groupby(marks[first : first + across])
-            glyphs = [_repeated(words.glyph(mark), len(list(run))) for mark, run in runs]
+            glyphs = map(words.glyph, marks[first : first + across])
             lines.append(line(fit(label, _FOLD_LABEL), fit(glyphs, across), Span(totals)))
             label, totals = [], ""
     return scrolled("Machine: Enter opens a node", lines, scroll, size.height)
-
-
-def _repeated(span: Span, times: int) -> Span:
-    return span._replace(text=span.text * times)

@@ -11,7 +11,7 @@ from gmp_tui.scenario.units import format_duration
 from gmp_tui.traces.schedtrace import LOCAL_QUEUES, Log
 from gmp_tui.tui.draw.charts import charts
 from gmp_tui.tui.draw.text import Line, Role, Size, Span, dim, fit, line
-from gmp_tui.tui.draw.timeline import GUTTER, Moment, ruler
+from gmp_tui.tui.draw.timeline import GUTTER, Moment, ruler, scale
 
 _CHARTS = {
     "runqueue": "global run queue",
@@ -54,7 +54,7 @@ def log_charts(log: Log, size: Size, sample: int = -1, zoom: int = 0) -> list[Li
     title = line(
         Span(f" {os.path.basename(log.path)}", Role.STRONG),
         f"  sample {number:,} of {len(log.times_ns):,}, at {format_duration(now_ns)}",
-        dim(f"  1 column = {format_duration(shown.column_ns)}"),
+        dim(f"  {scale(shown)}"),
         Span(f"  the last of {count(log.runs, 'run')}" * (log.runs > 1), Role.WARNING),
     )
     axis = ruler(shown, Moment(now_ns, log.times_ns[-1]))

@@ -73,14 +73,14 @@ def _tick(time_ns: int, tick_ns: int) -> str:
     return f"{time_ns // 10**9:,} s" if tick_ns >= 10**9 else f"{instant(time_ns, tick_ns)} ms"
 
 
+def scale(window: Window) -> str:
+    return f"1 column = {format_duration(window.column_ns)}"
+
+
 def scale_note(timeline: Timeline) -> Line:
     window = timeline.window
     sampled = timeline.sampled_until_ns > window.time_of(1)
-    return [
-        dim(
-            f"{'partly sampled, ' if sampled else ''}1 column = {format_duration(window.column_ns)}"
-        )
-    ]
+    return [dim(f"{'partly sampled, ' if sampled else ''}{scale(window)}")]
 
 
 def legend(timeline: Timeline, width: int) -> Line:

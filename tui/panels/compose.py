@@ -95,7 +95,7 @@ def _panel(
         content = replace(content, title=f"{panel.digit} {content.title}")
     if open_below and content.footnote:
         content = replace(content, note=content.footnote)
-    if view.remark and last and name in LOGS:
+    if view.remark and last and name in LOGS and not session.is_recording:
         content = replace(content, aside=[Span(view.remark, Role.CHANGED)])
     border = ROUND if roomy or first else JOINED
     if view.focus == name and view.page != name:

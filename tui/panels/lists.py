@@ -38,12 +38,11 @@ def source(slot: Slot) -> Content:
 
 
 def output(slot: Slot) -> Content:
-    frame = slot.frame
     page = slot.session.changeable().output(slot.scroll, slot.size.height)
     numbered = enumerate(page.rows, page.first + 1)
     lines = [[dim(f"{number:>7,}  "), Span(text)] for number, text in numbered]
     lines = lines or [[dim("The program has printed nothing yet.")]]
-    note = [dim(count(frame.output_lines, "line"))]
+    note = [dim(count(page.total, "line"))]
     return Content("Output", lines, note, page_extent(page), page.first)
 
 

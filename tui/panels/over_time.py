@@ -50,7 +50,7 @@ def heat(slot: Slot) -> Content:
             draw_timeline.ruler(window, slot.moment),
             *(lanes or [[dim("The log has no goroutine in this stretch. Click to go there.")]]),
         ],
-        line(page_extent(found.lanes), dim(f"  1 column = {format_duration(window.column_ns)}")),
+        line(page_extent(found.lanes), dim(f"  {draw_timeline.scale(window)}")),
         draw_timeline.heat_legend(),
         found.lanes.first,
         window=window,
@@ -64,7 +64,7 @@ def levels(slot: Slot) -> Content:
     return Content(
         "Charts",
         [draw_timeline.ruler(window, slot.moment), *lines],
-        [dim(f"sampled, 1 column = {format_duration(window.column_ns)}")],
+        [dim(f"sampled, {draw_timeline.scale(window)}")],
         window=window,
     )
 

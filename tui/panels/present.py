@@ -28,11 +28,12 @@ def cores(slot: Slot) -> Content:
     followed = slot.run.goroutine(view.following)
     p = followed.p if followed else None
     node = view.node
-    if not machine.folds(frame, slot.size):
+    folds = machine.folds(frame, slot.size)
+    if not folds:
         node = None
     elif p is not None:
         node = next((s.core.node for s in seats(frame) if s.core and s.p and s.p.id == p), node)
-    if node is None and machine.folds(frame, slot.size):
+    if node is None and folds:
         content = machine.folded(frame, layout, slot.size, slot.scroll)
     else:
         content = machine.rows(frame, slot.size, slot.scroll, node, p)
@@ -42,11 +43,10 @@ def cores(slot: Slot) -> Content:
     return replace(content, note=note)
 
 
-def _log(slot: Slot, height: int) -> Content:
-    view, simulation = slot.view, slot.session.simulation
+def log(slot: Slot) -> Content:
+    view, simulation, height = slot.view, slot.session.simulation, slot.size.height
     rows = slot.run.log_rows(view.log_filter)
-    end = len(rows) if view.log_end is None else int(rows.searchsorted(view.log_end))
-    span = Page.span(len(rows), end - height, height)
+    span = Page.span(len(rows), view.log_stop(rows) - height, height)
     shown = slot.run.events_at(rows[span.start : span.stop])
     lines = events.log(shown, slot.frame.step, slot.size.width) or [[dim("no event yet")]]
     ahead = simulation.horizon - slot.frame.step
@@ -107,7 +107,7 @@ def story(slot: Slot) -> Content:
     room = max(height - 2, (height + 1) // 2) if is_reason else height - 1
     told = labelled([Span(label, Role.STRONG)], telling.text, width, indent=0)
     told = _at_most(told, Size(width, room), telling.more)
-    shown = _log(slot, height - len(told))
+    shown = log(replace(slot, size=Size(width, height - len(told))))
     note = shown.footnote or shown.note
     return replace(shown, lines=[*shown.lines, *told], note=note, footnote=telling.footnote)
 
@@ -139,7 +139,3 @@ def why(slot: Slot) -> Content:
 def states(slot: Slot) -> Content:
     lit = {event.transition for event in events.current(slot.frame) if event.transition}
     return slot.scrolled("States", diagram.states(_TRANSITIONS, lit, slot.size.width))
-
-
-def log(slot: Slot) -> Content:
-    return _log(slot, slot.size.height)

@@ -11,7 +11,7 @@ from textual.screen import ModalScreen
 
 from gmp_tui.model.timeline import Mark
 from gmp_tui.tui.control.actions import SECTIONS
-from gmp_tui.tui.draw.text import Line, Role, Span, fit, labelled
+from gmp_tui.tui.draw.text import Line, Role, Span, dim, fit, labelled
 from gmp_tui.tui.draw.words import MARKS
 from gmp_tui.tui.panels.picture import Picture
 from gmp_tui.tui.screens.board import Board
@@ -37,9 +37,8 @@ _GLYPHS = {
 
 def _lines(panel: str, width: int) -> Iterator[Line]:
     def row(key: str, key_width: int, text: str, usage: str = "") -> list[Line]:
-        label = fit([Span(key, Role.ACCENT)], key_width)
-        label += [Span(f"{usage:<20} ", Role.DIM)] if usage else []
-        return labelled(label, text, width, indent=key_width + (21 if usage else 0))
+        label = [*fit([Span(key, Role.ACCENT)], key_width), dim(usage and f"{usage:<20} ")]
+        return labelled(label, text, width)
 
     yield from labelled([Span("This panel. ", Role.M)], panel, width, indent=0)
     yield from ([], [Span("G, M and P", Role.M)])

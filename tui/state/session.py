@@ -20,7 +20,8 @@ from gmp_tui.tui.state.run import AnyRun, Run
 if TYPE_CHECKING:
     from gmp_tui.traces.replay.replay import Replay
 
-PLAYING, SEEKING, SEARCHING, REWINDING = "playing", "seeking", "searching", "rewinding"
+PLAYING, SEEKING, SEARCHING = "playing", "seeking", "searching"
+REWINDING, UNDOING = "rewinding", "undoing"
 _NOTICE_S = 5  # how long a notice stays during play; while paused it stays until a key
 _OPENING_STEPS, _OPENING_S = 200, 15  # the first speed shows about this many in this long
 
@@ -115,6 +116,10 @@ class Session:
     def is_travelling(self) -> bool:
         """In motion towards a goal, as fast as the engine goes."""
         return self.motion_name not in ("", PLAYING)
+
+    @property
+    def is_replaying(self) -> bool:
+        return self.is_travelling and self.simulation.position < self.simulation.horizon
 
     @property
     def has_work(self) -> bool:

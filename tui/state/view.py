@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from gmp_tui.model.details import Kind, Subject
 from gmp_tui.model.timeline import Window
 from gmp_tui.simulation.breakpoints import Breakpoint
+from gmp_tui.simulation.listings import Indexes
 from gmp_tui.tui.draw.text import Size
 from gmp_tui.tui.state import scales
 
@@ -62,6 +63,10 @@ class View:
         self.selection = self.following = self.node = self.log_end = None
         self.column_ns = self.centre_ns = None
         self.log_filter = ()
+
+    def log_stop(self, rows: Indexes) -> int:
+        """How many of the log's rows lie before the bottom of its panel."""
+        return len(rows) if self.log_end is None else int(rows.searchsorted(self.log_end))
 
     def window(self, columns: int, now_ns: int, natural_ns: float) -> Window:
         """The time in view. Unless the user has zoomed, a column is about `natural_ns`."""
