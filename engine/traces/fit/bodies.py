@@ -19,13 +19,10 @@ _MOST_CLASSES = 8
 _QUANTILES = (0, 0.15, 0.4, 0.6, 0.8, 0.93, 0.98, 1)
 _ALIKE = 1.15  # classes within this ratio are one
 
-# Of a round: what it mostly starts, and whether more than one at a time.
-_Kind = tuple[Group, bool] | None
-
 
 @dataclass
 class _Stage:
-    """Rounds of one kind, added up."""
+    """Rounds that mostly start the same function, added up."""
 
     before: Work
     between: Work  # one `go` and the next
@@ -114,7 +111,7 @@ class Writer:
 
     def average(self, group: Group, members: list[Life], first: int | None = None) -> Lines:
         """What each of them does. `first` is the first one's `$i`, if they are in that order."""
-        stages: dict[_Kind, _Stage] = {}
+        stages: dict[Group | None, _Stage] = {}
         for life in members:
             steps: list[Step] = []
             for step in life.steps:
@@ -126,14 +123,16 @@ class Writer:
         lines = [line for stage in stages.values() for line in _rounds(stage, len(members), first)]
         return lines + (last.before.statements(len(members)) if last else [])
 
-    def _add_round(self, stages: dict[_Kind, _Stage], group: Group, steps: list[Step]) -> None:
+    def _add_round(
+        self, stages: dict[Group | None, _Stage], group: Group, steps: list[Step]
+    ) -> None:
         spawns = {
             index: self._group_of[step.other]
             for index, step in enumerate(steps)
             if step.stop is Stop.SPAWN and step.other in self._group_of
         }
         children = Counter(spawns.values())
-        key = (children.most_common(1)[0][0], len(spawns) > 1) if children else None
+        key = children.most_common(1)[0][0] if children else None
         if key not in stages:
             stages[key] = _Stage(*(Work(self._style, group) for _ in range(3)))  # type: ignore[arg-type]
         stage = stages[key]

@@ -39,7 +39,7 @@ def _settings(shape: Shape, style: Style) -> Iterator[Lines]:
     yield [
         "[runtime]",
         f'go = "{trace.release}"',
-        f"gomaxprocs = {trace.gomaxprocs}",
+        f"gomaxprocs = {shape.story.gomaxprocs}",
         f"gogc = {gogc}",
     ]
     yield ["[heap]", f'live = "{size(gc.live * style.live_scale)}"'] if gc.live else []

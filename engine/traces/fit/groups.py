@@ -7,17 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from gmp_tui.model.settings import US
 from gmp_tui.traces.fit.lives import OUTSIDE, Life, Step, Stop
 
 MAX_GROUPS = 120
 _MAX_DEPTH = 32
-_EXIT_TIME = 100 * US  # a child may still be running this long after it has woken its parent
 
 
 @dataclass(eq=False)
 class Group:
-    """Goroutines with one start function, at one depth in the tree of `go` statements."""
+    """Goroutines with one start function, that one group starts either singly or side by side."""
 
     func: str
     depth: int
@@ -65,36 +63,19 @@ def _weight(life: Life) -> int:
     return life.cpu + sum(waits)
 
 
-def find_joins(life: Life) -> None:
-    """A wait after which the children are done is a join. Any that work on become roots."""
-    children: list[Life] = []
-    latest: dict[str, int] = {}  # by function
-    for step in life.steps:
-        other = step.other
-        if step.stop is Stop.SPAWN and other:
-            children.append(other)
-            latest[other.func] = max(latest.get(other.func, 0), other.finish)
-        elif step.stop is Stop.PEER and other and children and step.reason != "chan send":
-            own = other.parent is life and other.func in latest
-            deadline = step.resumed + _EXIT_TIME
-            if (latest[other.func] if own else max(latest.values())) <= deadline:
-                step.stop = Stop.JOIN
-                for child in children:
-                    if child.finish > deadline:
-                        child.parent = None
-                children, latest = [], {}
-
-
 def grouped(lives: list[Life]) -> list[Group]:
     """The MAX_GROUPS that matter most, parents first."""
-    groups: dict[tuple[str, int], Group] = {}
-    depths: dict[Life | None, int] = {}
+    groups: dict[tuple[str, Group | None, bool], Group] = {}
+    group_of: dict[Life | None, Group] = {}
     for life in lives:
-        depth = depths.get(life.parent, -1) + 1
-        if depth in (0, _MAX_DEPTH):
-            life.parent, depth = None, 0
-        depths[life] = depth
-        groups.setdefault((life.func, depth), Group(life.func, depth)).members.append(life)
+        above = group_of.get(life.parent)
+        if not above or above.depth == _MAX_DEPTH:
+            life.parent = above = None
+        key = (life.func, above, bool(above) and life.is_only_child)
+        if key not in groups:
+            groups[key] = Group(life.func, above.depth + 1 if above else 0)
+        group_of[life] = groups[key]
+        groups[key].members.append(life)
 
     # A group's worth includes its descendants', so no parent is dropped before its child.
     worth: Counter[Life | None] = Counter()

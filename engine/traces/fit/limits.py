@@ -95,7 +95,7 @@ def jobs_in_flight(groups: list[Group], story: Story) -> int:
     """How many of those that take turns can be at work at once; 0 if nothing shows a limit."""
     takers = [group for group in groups if group.takes_turns]
     ends = {group.func for group in takers if group.stops[Stop.NET] >= _MANY_WAITS}
-    if len(ends) > 1 and story.starved_ns < story.elapsed_ns / 20:
+    if len(ends) > 1 and not story.waits_for_network:
         # Both ends of the sockets are here: the program never has to wait for the outside.
         return _seen_after_polls([life for group in takers for life in group.members])
     # Busy, yet hardly ever with two goroutines ready: they hand one job back and forth.

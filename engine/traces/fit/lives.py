@@ -50,6 +50,7 @@ class Life:
     preempted: int = 0  # times that it had to make way for another goroutine
     caught: int = 0  # of those, the times that the other then blocked on a mutex
     parent: "Life | None" = None
+    is_only_child: bool = False  # between two of its parent's joins
     steps: list[Step] = field(default_factory=list)
 
 
@@ -57,7 +58,7 @@ class Life:
 class Story:
     lives: list[Life]  # without the runtime's own, parents first
     elapsed_ns: int
-    gomaxprocs: int
+    gomaxprocs: int  # for most of the time
     busy_ns: int  # summed over Ps
     marking_ns: int
     starved_ns: int  # with every P idle, until the network brought something
@@ -66,6 +67,10 @@ class Story:
     @property
     def cpu(self) -> int:
         return sum(life.cpu for life in self.lives)
+
+    @property
+    def waits_for_network(self) -> bool:
+        return self.starved_ns > self.elapsed_ns / 20
 
     @property
     def is_saturated(self) -> bool:

@@ -1,5 +1,7 @@
 """Follows which Ps are held. A busy P neither polls nor runs timers, so waits look longer."""
 
+from collections import Counter
+
 from gmp_tui.model.settings import US
 from gmp_tui.traces.fit.sharing import cold_share
 from gmp_tui.traces.ordering.codes import What
@@ -11,12 +13,24 @@ _LATE_TIMER = 1200 * US  # an idle P waits in whole milliseconds
 class Occupancy:
     def __init__(self, gomaxprocs: int) -> None:
         self._idle = set(range(gomaxprocs))
+        self._procs, self._resized = gomaxprocs, 0
+        self._time_with: Counter[int] = Counter()  # each number of Ps
         self._held: dict[int, int] = {}  # since when
         self._released: dict[int, int] = {}
         self._last_release = self._last_idle = self._past_busy_ns = 0
         self.last_start = 0  # of a goroutine
         self.lull_ns = 0  # for which no P was held, since then
         self.cold_share = 0.0
+
+    def resize(self, time: int, procs: int) -> None:
+        self._time_with[self._procs] += time - self._resized
+        self._idle = {p for p in range(procs) if p in self._idle or p >= self._procs}
+        self._idle -= self._held.keys()
+        self._procs, self._resized = procs, time
+
+    def usual_procs(self, now: int) -> int:
+        self.resize(now, self._procs)
+        return self._time_with.most_common(1)[0][0]
 
     def p_changes(self, time: int, what: int, p: int) -> None:
         if what == What.P_START:
@@ -29,7 +43,7 @@ class Occupancy:
         else:
             self._past_busy_ns += time - self._held.pop(p, time)
             self._released[p] = self._last_release = time
-            if what == What.P_STOP:
+            if what == What.P_STOP and p < self._procs:
                 self._idle.add(p)
         self.cold_share = cold_share(len(self._held))
 

@@ -26,7 +26,8 @@ class Served:
 
 def served(trace: Trace, story: Story) -> Served | None:
     """The busiest handler, unless the program is its own client or sets its clients' pace."""
-    if story.is_saturated and not _is_timed(story):
+    dials = any(trace.calls(stack, "net.(*Dialer)") for stack in range(len(trace.stacks)))
+    if (story.is_saturated or (dials and not story.waits_for_network)) and not _is_timed(story):
         return None
     by_func = defaultdict(list)
     for life in story.lives:

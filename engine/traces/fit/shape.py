@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from gmp_tui.traces.fit.collector import Collector, collector
-from gmp_tui.traces.fit.groups import Group, find_joins, grouped
+from gmp_tui.traces.fit.groups import Group, grouped
+from gmp_tui.traces.fit.joins import find_joins
 from gmp_tui.traces.fit.limits import find_limits
 from gmp_tui.traces.fit.lives import Stop, Story
 from gmp_tui.traces.fit.requests import Served, adopt_children, served
@@ -24,8 +25,7 @@ class Shape:
 
 def shape_of(trace: Trace) -> Shape:
     told = story(trace)
-    for life in told.lives:
-        find_joins(life)
+    find_joins(told.lives)
     lives, server = told.lives, served(trace, told)
     if server:
         adopt_children(server.requests)

@@ -7,7 +7,7 @@ from gmp_tui.traces.fit.sharing import SOCKET_BYTES, WAKE_BYTES
 from gmp_tui.traces.ordering.codes import LAST_G_CHANGE, State, What
 from gmp_tui.traces.trace import TRANSITIONS, Trace
 
-MAX_ROWS = 10 << 20  # a trace of about 100 MB
+MAX_ROWS = 8 << 20  # about a minute of Python, and a gigabyte
 _BUSY_SYSCALL = 100 * US  # a shorter one that kept its P is taken for CPU work in the kernel
 _PREAMBLE = 200 * US  # of work, after which a goroutine has really begun
 
@@ -192,7 +192,7 @@ class _Teller:
         for life in lives:
             life.finish = _finish(life)
         times = self.ps.busy_ns(end), self._marking_ns, self._starved_ns, self._lonely_ns
-        return Story(lives, end, self._trace.gomaxprocs, *times)
+        return Story(lives, end, self.ps.usual_procs(end), *times)
 
 
 def _close(life: Life, stop: Stop, time: int) -> Step:
@@ -256,4 +256,6 @@ def story(trace: Trace) -> Story:
                 teller.ps.p_changes(time, what, p)
             elif what in _ASSISTS:
                 teller.toggle_assist(time, what, g)
+            elif what == What.PROCS:
+                teller.ps.resize(time, int(trace.rows.value[row]))
     return teller.story(trace.elapsed_ns)
