@@ -1,1 +1,1 @@
-"""Other tools' formats, read and written."""
+"""Other tools' formats, as we write them."""

@@ -1,4 +1,7 @@
-"""CSV in which text stays text when a spreadsheet opens it."""
+"""CSV in which text stays text when a spreadsheet opens it.
+
+The `csv` module cannot be told to quote a semicolon, and would double the time of the event table.
+"""
 
 from collections.abc import Iterable
 

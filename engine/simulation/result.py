@@ -18,6 +18,7 @@ from gmp_tui.model.program import Program
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.model.settings import SECOND, Policy
 from gmp_tui.scenario.changes import written_changes
+from gmp_tui.scenario.values import changed
 
 
 @dataclass(frozen=True)
@@ -149,14 +150,10 @@ def runtime_metrics(w: World, latency: SpanSummary) -> dict[str, Any]:
 
 def what_ifs(policy: Policy) -> tuple[str, ...]:
     """The switches that differ from Go, as `--set` would write them."""
-    changed = {
-        f"policy.{field.name}": getattr(policy, field.name)
-        for field in dataclasses.fields(policy)
-        if getattr(policy, field.name) != field.default
-    }
+    switches = {f"policy.{name}": value for name, value in changed(policy).items()}
     return tuple(
         f"{name.removeprefix('policy.')}={str(value).lower()}"
-        for name, value in written_changes(changed).items()
+        for name, value in written_changes(switches).items()
     )
 
 
