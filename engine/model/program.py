@@ -1,6 +1,6 @@
 """A scenario as the kernel runs it: instructions, and the names behind their numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from gmp_tui.model.opcodes import Func, Instruction
@@ -16,6 +16,7 @@ class Program:
     code: tuple[Instruction, ...]
     functions: tuple[str, ...]
     entries: tuple[int, ...]
+    numbers: Mapping[str, int]  # of the scenario's functions, whose names the runtime's may share
     channels: tuple[str, ...]
     locks: tuple[str, ...] = ()
     spans: tuple[str, ...] = ()

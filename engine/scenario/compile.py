@@ -1,7 +1,6 @@
 """Compiles statements to the kernel's instructions."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
 
 from gmp_tui.model import statements as st
 from gmp_tui.model.codes import COMPARISONS, StopReason
@@ -20,10 +19,7 @@ from gmp_tui.model.program import Program
 from gmp_tui.model.scenario import Function, Scenario
 from gmp_tui.model.settings import MAX_DURATION
 
-Name = TypeVar("Name", bound=Hashable)
-
 CERTAIN = 1 << 62  # random draws are below this
-FIRST_USER_FUNCTION = len(Func)
 
 _RENAMED = {
     "rawsyscall": Op.RAW_SYSCALL,
@@ -35,7 +31,8 @@ _RENAMED = {
 def compile_scenario(scenario: Scenario) -> Program:
     names, entries = zip(*RUNTIME_FUNCTIONS.values(), strict=True)
     spans = tuple(dict.fromkeys(load.func for load in scenario.loads))
-    runtime = Program(RUNTIME_CODE, names, entries, tuple(scenario.channels), spans=spans)
+    numbers = {name: number for number, name in enumerate(scenario.functions, len(Func))}
+    runtime = Program(RUNTIME_CODE, names, entries, numbers, tuple(scenario.channels), spans=spans)
     return extended(runtime, scenario.functions.values())
 
 
@@ -44,20 +41,15 @@ def extended(program: Program, functions: Iterable[Function]) -> Program:
     return _Compiler(program).add(list(functions))
 
 
-def function_number(program: Program, name: str) -> int:
-    """A scenario's function, even if one of the runtime's has the same name."""
-    return program.functions.index(name, FIRST_USER_FUNCTION)
-
-
 def _op(verb: str) -> Op:
     return _RENAMED.get(verb) or Op[verb.upper()]
 
 
-def _number(table: dict[Name, int], name: Name) -> int:
+def _number(table: dict[str, int], name: str) -> int:
     return table.setdefault(name, len(table))
 
 
-def _numbered(names: Sequence[Name]) -> dict[Name, int]:
+def _numbered(names: Sequence[str]) -> dict[str, int]:
     return {name: number for number, name in enumerate(names)}
 
 
@@ -74,18 +66,15 @@ class _Compiler:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.code = list(program.code)
-        self.functions: dict[str, int] = {}
         self.channels = _numbered(program.channels)
         self.locks = _numbered(program.locks)
         self.spans = _numbered(program.spans)
-        self.texts = _numbered(program.texts)
+        self.texts = list(program.texts)
         self.cleanups: list[Instruction] = []  # what a `return` owes to the blocks around it
         self.line = 0
 
     def add(self, functions: list[Function]) -> Program:
         names = (*self.program.functions, *(function.name for function in functions))
-        for number in range(FIRST_USER_FUNCTION, len(names)):
-            self.functions.setdefault(names[number], number)
         entries = list(self.program.entries)
         for function in functions:
             entries.append(len(self.code))
@@ -94,7 +83,9 @@ class _Compiler:
         tables = (self.channels, self.locks, self.spans)
         channels, locks, spans = (tuple(table) for table in tables)
         code, texts = tuple(self.code), tuple(self.texts)
-        return Program(code, names, tuple(entries), channels, locks, spans, texts)
+        return Program(
+            code, names, tuple(entries), self.program.numbers, channels, locks, spans, texts
+        )
 
     def emit(self, *instructions: Instruction) -> int:
         """Return the address of the first."""
@@ -136,7 +127,8 @@ class _Compiler:
             case st.Gomaxprocs(count):
                 self.emit(*set_gomaxprocs(len(self.code), count))
             case st.Print(parts):
-                self.emit(Instruction(Op.PRINT, _number(self.texts, parts)))
+                self.emit(Instruction(Op.PRINT, len(self.texts)))
+                self.texts.append(parts)
             case st.Select(cases):
                 self.select(cases)
             case st.Stack(size, ()):
@@ -158,7 +150,7 @@ class _Compiler:
 
     def named(self, verb: str, name: str) -> None:
         if verb == "go":
-            self.emit(Instruction(Op.GO, self.functions[name]))
+            self.emit(Instruction(Op.GO, self.program.numbers[name]))
         elif verb.endswith("lock"):
             self.emit(Instruction(_op(verb), _number(self.locks, name)))
         else:

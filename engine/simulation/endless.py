@@ -6,7 +6,6 @@ from gmp_tui.kernel.base.state import NEVER, World
 from gmp_tui.model.codes import GStatus, Wait
 from gmp_tui.model.opcodes import Fallback, Op, Routine
 from gmp_tui.model.program import Program
-from gmp_tui.scenario.compile import function_number
 
 # A loop that cannot return may still deadlock or panic, so it gets a chance to.
 ENDLESS_AFTER = 50_000_000  # events
@@ -66,7 +65,7 @@ def _resumptions(w: World, sudog_id: int) -> Iterator[int]:
 
 def _endless_child(w: World, program: Program) -> str | None:
     """A function that only main starts, that it has started, and that cannot return."""
-    main = function_number(program, "main")
+    main = program.numbers["main"]
     own = range(program.entries[main], (*program.entries, len(program.code))[main + 1])
     starts = [(pc in own, op.subject) for pc, op in enumerate(program.code) if op.code == Op.GO]
     for by_main, func in starts:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+from collections import OrderedDict, deque
 from collections.abc import Iterable
 
 from gmp_tui.kernel.base.agenda import INJECTION_SLOT, post
@@ -11,7 +12,7 @@ from gmp_tui.model.program import Program
 from gmp_tui.model.scenario import Injection, Scenario
 from gmp_tui.model.settings import MAX_GOROUTINES
 from gmp_tui.scenario.changes import apply_changes
-from gmp_tui.scenario.compile import extended, function_number
+from gmp_tui.scenario.compile import extended
 from gmp_tui.simulation.memory import Memory
 from gmp_tui.simulation.setup import add_neighbours, configure, link, reserve_goroutines
 
@@ -32,14 +33,20 @@ def in_order(injections: Iterable[Injection]) -> list[Injection]:
     an earlier one. So a live injection, which comes last in its file, replays just where it was.
     """
     ordered = []
-    by_time = sorted(injections, key=lambda injection: injection.time)
+    by_time = sorted(injections, key=lambda injection: (injection.time, injection.after_events))
     for time, group in itertools.groupby(by_time, key=lambda injection: injection.time):
-        waiting = sorted(group, key=lambda injection: injection.after_events)
+        waiting: OrderedDict[int, deque[Injection]] = OrderedDict()
+        for injection in group:
+            waiting.setdefault(injection.after_events, deque()).append(injection)
         handled = 0 if time else 1  # start-up is the first event
         while waiting:
-            handled = max(handled, waiting[0].after_events)
-            exact = [i for i, entry in enumerate(waiting) if entry.after_events == handled]
-            ordered.append(waiting.pop(exact[-1] if exact and handled else 0))
+            earliest = next(iter(waiting))
+            handled = max(handled, earliest)
+            is_exact = handled > 0 and handled in waiting
+            count = handled if is_exact else earliest
+            ordered.append(waiting[count].pop() if is_exact else waiting[count].popleft())
+            if not waiting[count]:
+                del waiting[count]
             handled += 1
     return ordered
 
@@ -69,7 +76,7 @@ def apply(memory: Memory, context: Context, injection: Injection) -> Context:
             batches = [(len(program.functions) - 1, 0, injection.copies or 1)]
             w.injection.urgent = not injection.copies
         else:
-            batches = [(function_number(program, name), 1, count) for name, count in spawns]
+            batches = [(program.numbers[name], 1, count) for name, count in spawns]
     _queue(memory, batches)
     w.injection.number = len(context.applied)
     w.injection.p = 0 if injection.p is None else injection.p + 1

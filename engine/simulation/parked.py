@@ -13,7 +13,7 @@ from gmp_tui.model.audit import Part
 from gmp_tui.model.codes import Ending, GStatus, Wait
 from gmp_tui.model.opcodes import RUNTIME_CODE, Func, Op
 from gmp_tui.model.program import Program
-from gmp_tui.scenario.compile import extended, function_number
+from gmp_tui.scenario.compile import extended
 from gmp_tui.simulation.listings import Indexes, column
 from gmp_tui.simulation.simulation import Simulation
 
@@ -45,7 +45,7 @@ def parked(simulation: Simulation) -> list[Parked]:
     coming = [at.do for at in scenario.injections if at.do and at.time > w.now]
     whole = extended(program, coming)
     # A server is still listening even when its traffic has stopped.
-    sources = [whole.entries[function_number(whole, load.func)] for load in scenario.loads]
+    sources = [whole.entries[whole.numbers[load.func]] for load in scenario.loads]
     _find_who_can_run(w, whole, groups, [*sources, *whole.entries[len(program.entries) :]])
     wanted = (*_LOCK_WAITS, *_CHANNEL_WAITS, *_TIMED_WAITS, Wait.JOIN)
     shown = (group for group in groups if group.reason in wanted and group.first.func > Func.ACCEPT)

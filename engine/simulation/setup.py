@@ -23,7 +23,6 @@ from gmp_tui.model.settings import (
     Machine,
     Neighbour,
 )
-from gmp_tui.scenario.compile import function_number
 from gmp_tui.simulation.memory import Memory
 
 LINUX_BASE_SLICE = 700 * US
@@ -70,7 +69,7 @@ def build_world(scenario: Scenario, program: Program, audited: bool) -> Memory:
         memory.use("loads", len(scenario.loads) + 1), scenario.loads, strict=True
     ):
         fill(w.loads[number].traffic, load.traffic)
-        w.loads[number].func = function_number(program, load.func)
+        w.loads[number].func = program.numbers[load.func]
         w.loads[number].span = program.spans.index(load.func)
     post(w, END_SLOT, scenario.duration or MAX_DURATION)
 
@@ -78,7 +77,7 @@ def build_world(scenario: Scenario, program: Program, audited: bool) -> Memory:
     w.limits.custom_gomaxprocs = scenario.runtime.gomaxprocs != 0
     _allow_ps(memory, gomaxprocs)
     reserve_goroutines(memory, gomaxprocs + len(scenario.loads) + len(Func))
-    schedinit(w, gomaxprocs, function_number(program, "main"), scenario.heap.live)
+    schedinit(w, gomaxprocs, program.numbers["main"], scenario.heap.live)
     add_neighbours(memory, scenario.machine, scenario.machine.neighbour)
     memory.make_room()
     return memory

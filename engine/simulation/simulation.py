@@ -15,7 +15,7 @@ from gmp_tui.model.scenario import Injection, Scenario
 from gmp_tui.model.settings import MS, SECOND
 from gmp_tui.native import kernel
 from gmp_tui.scenario.errors import ScenarioError
-from gmp_tui.scenario.load import injection, load
+from gmp_tui.scenario.load import MAX_INJECTIONS, injection, load
 from gmp_tui.simulation.audit import audit
 from gmp_tui.simulation.breakpoints import Breakpoint
 from gmp_tui.simulation.checkpointer import Checkpointer
@@ -240,6 +240,8 @@ class Simulation:
         w = self.world
         if self.finished:
             raise ScenarioError("the run has ended; step back, and inject there")
+        if len(self.scenario.injections) + len(self._live) >= MAX_INJECTIONS:
+            raise ScenarioError(f"a run holds at most {MAX_INJECTIONS:,} injections; undo some")
         if p is not None and not 0 <= p < w.sched.gomaxprocs:
             raise ScenarioError(f"there is no P{p}; use 0 to {w.sched.gomaxprocs - 1}")
         live = injection(

@@ -121,6 +121,13 @@ def test_a_bad_injection_changes_nothing(arguments, words):
     assert (run.position, run.horizon, run.injections) == (200, 300, ())
 
 
+def test_a_run_takes_no_more_injections_than_its_file_could_hold(monkeypatch):
+    monkeypatch.setattr(simulation, "MAX_INJECTIONS", 2)
+    run = start(**BUSY).inject("gc").inject("gc")
+    with pytest.raises(ScenarioError, match="at most 2 injections"):
+        run.inject("gc")
+
+
 def test_an_injection_past_a_limit_can_be_undone():
     run = start(**BUSY).step(20)
     with pytest.raises(LimitError, match="goroutines are alive"):
