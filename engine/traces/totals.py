@@ -121,6 +121,13 @@ def gc_pauses(trace: Trace) -> Numbers:
     return stops.lengths(trace).compress(for_gc[trace.rows.ref[stops.begins]])
 
 
+def held_ns(trace: Trace, until_ns: int) -> int:
+    """For how long Ps were held, in all. It stands in for CPU time, which is not recorded."""
+    changes = trace.rows.where(What.P_START, What.P_STOP, What.P_TAKEN)
+    held = np.where(trace.rows.what[changes] == int(What.P_START), 1, -1).cumsum()
+    return int(held @ np.diff(trace.rows.time[changes].clip(0, until_ns), append=until_ns))
+
+
 def totals(trace: Trace) -> Totals:
     rows, heap = trace.rows, trace.heap
     names, of_g = trace.functions
@@ -135,7 +142,7 @@ def totals(trace: Trace) -> Totals:
         elapsed_ns=trace.elapsed_ns,
         goroutines_created=len(rows.where(*CREATIONS)),
         goroutines_seen=len(trace.goids) - 1,
-        threads_seen=int((trace.thread_ids[1:] >= 0).sum()),
+        threads_seen=trace.threads_seen,
         preemptions=int(preempted[rows.ref[rows.where(What.STOP)]].sum()),
         handoffs=len(rows.where(What.P_TAKEN)),
         gc_cycles=len(rows.where(What.GC_BEGIN)),

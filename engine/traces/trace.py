@@ -36,7 +36,7 @@ BEFORE, AFTER = np.array(
 ).T
 CREATIONS = (What.CREATE, What.CREATE_BLOCKED, What.CREATE_SYSCALL)
 _WRAPPERS = ("runtime.goexit", "runtime.main", "Group).Go.func1")  # WaitGroup, and errgroup's
-_SLICE = 1 << 20  # rows at a time, where a whole column's temporaries would be large
+SLICE = 1 << 20  # rows at a time, where a whole column's temporaries would be large
 
 
 class Rows(NamedTuple):
@@ -58,8 +58,8 @@ class Rows(NamedTuple):
         return np.flatnonzero(found)
 
     def slices(self) -> list[tuple[int, "Rows"]]:
-        starts = range(0, len(self.what), _SLICE)
-        return [(at, Rows._make(column[at : at + _SLICE] for column in self)) for at in starts]
+        starts = range(0, len(self.what), SLICE)
+        return [(at, Rows._make(column[at : at + SLICE] for column in self)) for at in starts]
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +91,10 @@ class Trace:
         """The largest that was in force."""
         rows = self.rows
         return max(int(rows.value[rows.where(What.PROCS)].max(initial=1)), int(rows.p.max()) + 1)
+
+    @property
+    def threads_seen(self) -> int:
+        return int((self.thread_ids[1:] >= 0).sum())
 
     @cached_property
     def last_changes(self) -> Numbers:
@@ -138,6 +142,11 @@ class Trace:
         system = np.array([name.startswith(theirs) for name in names])
         found: NDArray[np.bool_] = system[of_g]
         return found
+
+    @cached_property
+    def is_mark_worker(self) -> NDArray[np.bool_]:
+        names, of_g = self.functions
+        return np.array([name == "runtime.gcBgMarkWorker" for name in names]).take(of_g)
 
     def calls(self, stack: int, part: str) -> bool:
         return any(part in call.func for call in self.stacks[stack])

@@ -1,4 +1,5 @@
 import json
+import re
 import tomllib
 
 import pytest
@@ -14,10 +15,9 @@ from gmp_tui.traces.totals import totals
 from gmp_tui.tui.cli import main
 
 
-def elapsed(text, procs):
-    return (
-        Simulation(loads(text, overrides={"runtime.gomaxprocs": procs})).run().result().elapsed_ns
-    )
+def elapsed(text, procs, more=()):
+    scenario = loads(text, overrides={"runtime.gomaxprocs": procs, **dict(more)})
+    return Simulation(scenario).run().result().elapsed_ns
 
 
 @pytest.mark.parametrize(("name", "speed_up"), [("pool", 2), ("rounds", 4 / 3)])
@@ -34,6 +34,54 @@ def test_a_contended_mutex_keeps_its_syscalls_in_turn():
     fitted = fit(recorded("mixed-1.22"))
     assert abs(fitted.figures[0].error) < 0.1
     assert "lock parallel_func1_mutex" in fitted.text
+
+
+def test_a_fit_pays_for_shared_memory_only_with_several_ps():
+    text = fit(recorded("http-one-p")).text
+    free = {"costs.shared_kb": "0", "costs.shared_mark": "0"}
+    assert elapsed(text, 1) == elapsed(text, 1, free)
+    assert elapsed(text, 2) > 1.03 * elapsed(text, 2, free)
+
+
+def test_four_clients_in_the_process_keep_at_most_four_ps_busy():
+    fitted = fit(recorded("http-one-p"))
+    assert abs(fitted.figures[0].error) < 0.05
+    assert tomllib.loads(fitted.text)["chan"] == {"in_flight": 4}
+    assert elapsed(fitted.text, 1) / 4 < elapsed(fitted.text, 8) < elapsed(fitted.text, 2)
+
+
+def test_preemptions_show_how_much_work_holds_a_mutex_that_seldom_blocks():
+    text = fit(recorded("mutex-one-p")).text
+    assert elapsed(text, 8) / elapsed(text, 1) == pytest.approx(4 / 5, abs=0.15)
+
+
+def test_stages_of_a_pipeline_wait_for_each_other():
+    text = fit(recorded("stages-one-p")).text
+    free = re.sub(r"(un)?lock back_pressure", "", text)
+    assert elapsed(text, 8) > 1.1 * elapsed(free, 8)
+
+
+def test_a_pool_becomes_workers_on_a_queue():
+    text = fit(recorded("pool-one-p")).text
+    assert "range parallel_func1_jobs" in text
+    assert elapsed(text, 1) / elapsed(text, 3) == pytest.approx(3, rel=0.03)
+
+
+def test_children_that_ran_one_by_one_are_not_averaged_with_those_side_by_side():
+    """Main waits for each of three children of 10 ms in turn, and then for four of 1 ms."""
+    events, now, seq = [*MAIN_RUNS], 10, 0
+    for goids, work in ([2], 10 * MS), ([3], 10 * MS), ([4], 10 * MS), ([5, 6, 7, 8], MS):
+        events += [(now, Wire.GO_CREATE, goid, 2, 1) for goid in goids]
+        events += [(now, Wire.GO_BLOCK, 3, 1)]
+        for goid in goids:
+            events += [(now, Wire.GO_START, goid, 1)]
+            now += work
+            events += [(now, Wire.GO_UNBLOCK, 1, seq + 1, 2)] * (goid == goids[-1])
+            events += [(now, Wire.GO_DESTROY)]
+        events += [(now, Wire.GO_START, 1, seq + 2)]
+        seq += 2
+    text = fit(parse(written({7: events}, ["main.main", "main.child", "sync"], [[1], [2]]))).text
+    assert elapsed(text, 4) == pytest.approx(31 * MS, rel=0.02)
 
 
 def server(name="main.serve", requests=200):

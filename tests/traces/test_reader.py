@@ -18,7 +18,7 @@ from gmp_tui.traces.ordering.codes import What, Wire
 from gmp_tui.traces.reader import parse, read
 from gmp_tui.traces.totals import totals
 
-MIXED = ["mixed-1.22", "mixed-1.25", "mixed-1.26"]
+MIXED = [name for name in NAMES if name.startswith("mixed")]
 
 
 def go_totals(listing):
@@ -73,7 +73,8 @@ def test_totals_of_a_fresh_recording_equal_those_of_go_tool_trace(tmp_path):
 @pytest.mark.parametrize("name", MIXED)
 def test_a_trace_holds_what_its_program_did(name):
     found = totals(recorded(name))
-    assert (found.go, found.gomaxprocs, found.generations) == (name[-4:], 2, 2)
+    assert name[-4:] in found.go.split(" or ")
+    assert (found.gomaxprocs, found.generations) == (2, 2)
     assert found.truncated is None
     assert found.gc_cycles >= found.spans["round"].count == 4
     assert found.functions["main.parallel.func1"] == found.spans["nap"].count == 12
@@ -87,13 +88,6 @@ def test_a_flight_recorder_snapshot_starts_in_the_middle(name):
     assert not trace.truncated
     assert 0 < totals(trace).spans["round"].count < 12
     assert len(trace.rows.where(What.CREATE_BLOCKED)) == 1
-
-
-def test_the_format_of_go_1_23_is_read():
-    """It adds events to that of 1.22, and changes none."""
-    trace = parse(data("mixed-1.22").replace(b"go 1.22", b"go 1.23", 1))
-    assert trace.releases == "1.23 or 1.24"
-    assert totals(trace).states == totals(recorded("mixed-1.22")).states
 
 
 def test_sequence_numbers_win_over_clocks():

@@ -10,10 +10,12 @@ from gmp_tui.scenario.errors import ScenarioError, printable
 from gmp_tui.traces.formats import Format, format_of
 from gmp_tui.tui.cli.options import announce_compile
 from gmp_tui.tui.cli.output import add_output_arguments, check_output, write_output
-from gmp_tui.tui.cli.recorded import read_trace
+from gmp_tui.tui.cli.recorded import note, read_trace
 
 if TYPE_CHECKING:
     from gmp_tui.traces.fit.fitting import Fit
+
+_MANY_EVENTS = 1_000_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +32,10 @@ def main(args: argparse.Namespace) -> int:
             "trace with `go test -trace`, runtime/trace or /debug/pprof/trace"
         )
     check_output(args)
-    fitted = fit(read_trace(args.file), announce_compile)
+    trace = read_trace(args.file)
+    if len(trace.rows.what) > _MANY_EVENTS:
+        note("fitting a long trace; it can take a minute")
+    fitted = fit(trace, announce_compile)
     report = _report(fitted)
     comment = "".join(f"# {line}".rstrip() + "\n" for line in report)
     write_output(args, f"{comment}\n{fitted.text}")
@@ -38,7 +43,6 @@ def main(args: argparse.Namespace) -> int:
         print("\n".join(report), file=sys.stderr)
         return 0
     name = printable(shlex.quote(args.output))
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     print("\n".join(report))
     print(f"\nWrote {name}. Now try:\n  gmp-tui sweep {name} --vary runtime.gomaxprocs=1,2,4,8")
     print(f"  gmp-tui compare {name} --set machine.cpu_limit=2")

@@ -70,7 +70,6 @@ def print_trace(args: argparse.Namespace) -> None:
         span_table({"waiting for a P": found.scheduling_latency, **found.spans}),
         list(_functions(found)),
     ]
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     print("\n\n".join("\n".join(map(printable, lines)) for lines in sections))
 
 

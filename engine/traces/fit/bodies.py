@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from math import ceil
 
@@ -134,7 +135,8 @@ class Writer:
         children = Counter(spawns.values())
         key = children.most_common(1)[0][0] if children else None
         if key not in stages:
-            stages[key] = _Stage(*(Work(self._style, group) for _ in range(3)))  # type: ignore[arg-type]
+            new = partial(Work, self._style, group)
+            stages[key] = _Stage(new(), new(), new())
         stage = stages[key]
         stage.rounds += 1
         stage.children += children

@@ -47,10 +47,9 @@ def _settings(shape: Shape, style: Style) -> Iterator[Lines]:
 
 
 def _costs(shape: Shape, style: Style) -> Lines:
-    gc, included = (
-        shape.collector,
-        _RECORDED_COSTS + ("core_signal",) * (shape.story.gomaxprocs > 1),
-    )
+    gc, included = shape.collector, list(_RECORDED_COSTS)
+    if shape.story.gomaxprocs > 1:
+        included.append("core_signal")
     costs = ["[costs]", "# The recorded CPU time already includes these."]
     costs += [f'{name} = "0s"' for name in included]
     if gc.mark_kb_ns:
@@ -64,8 +63,7 @@ def _costs(shape: Shape, style: Style) -> Lines:
 
 def _pools(shape: Shape, style: Style) -> dict[Group, int]:
     """Those that become workers on a queue, and how many jobs it holds."""
-    others = (shape.handler, *shape.background)
-    free = (group for group in shape.groups if group not in others and not style.rations(group))
+    free = (group for group in shape.awaited if not style.rations(group))
     return {group: jobs for group in free if (jobs := pool_jobs(group))}
 
 
@@ -118,7 +116,6 @@ def _function(name: str, body: Lines) -> Lines:
 
 def _main(shape: Shape) -> Lines:
     """It starts those that have no parent in the trace, or that outlive a join."""
-    others = (shape.handler, *shape.background)
-    roots = [group for group in shape.groups if not group.depth and group not in others]
+    roots = [group for group in shape.awaited if not group.depth]
     lines = [line for group in roots for line in repeated(len(group.members), start(group))]
     return [*lines, f"sleep {duration(shape.story.elapsed_ns)}" if shape.handler else "join"]

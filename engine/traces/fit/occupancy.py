@@ -15,9 +15,9 @@ class Occupancy:
         self._idle = set(range(gomaxprocs))
         self._procs, self._resized = gomaxprocs, 0
         self._time_with: Counter[int] = Counter()  # each number of Ps
-        self._held: dict[int, int] = {}  # since when
+        self._held: set[int] = set()
         self._released: dict[int, int] = {}
-        self._last_release = self._last_idle = self._past_busy_ns = 0
+        self._last_release = self._last_idle = 0
         self.last_start = 0  # of a goroutine
         self.lull_ns = 0  # for which no P was held, since then
         self.cold_share = 0.0
@@ -25,7 +25,7 @@ class Occupancy:
     def resize(self, time: int, procs: int) -> None:
         self._time_with[self._procs] += time - self._resized
         self._idle = {p for p in range(procs) if p in self._idle or p >= self._procs}
-        self._idle -= self._held.keys()
+        self._idle -= self._held
         self._procs, self._resized = procs, time
 
     def usual_procs(self, now: int) -> int:
@@ -39,16 +39,13 @@ class Occupancy:
             if not self._held:
                 self.lull_ns += time - self._last_release
             self._idle.discard(p)
-            self._held[p] = time
+            self._held.add(p)
         else:
-            self._past_busy_ns += time - self._held.pop(p, time)
+            self._held.discard(p)
             self._released[p] = self._last_release = time
             if what == What.P_STOP and p < self._procs:
                 self._idle.add(p)
         self.cold_share = cold_share(len(self._held))
-
-    def busy_ns(self, now: int) -> int:
-        return self._past_busy_ns + sum(now - since for since in self._held.values())
 
     def surely_waited(self, began: int, now: int) -> int:
         """Data cannot have been there while a P was idle."""

@@ -22,6 +22,10 @@ class Shape:
     handler: Group | None  # its members are the requests that were served
     background: list[Group]
 
+    @property
+    def awaited(self) -> list[Group]:
+        return [group for group in self.groups if group not in (self.handler, *self.background)]
+
 
 def shape_of(trace: Trace) -> Shape:
     told = story(trace)

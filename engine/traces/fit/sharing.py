@@ -1,13 +1,13 @@
 """What it costs to share memory between cores. A trace does not show it, so it is calibrated."""
 
-from gmp_tui.model.settings import KB, MS
+from gmp_tui.model.settings import KB, US
 from gmp_tui.traces.fit.lives import Story
 
 # From real programs at one P and at two; docs/traces.md names the host.
-SHARED_KB_NS = 400
-SHARED_MARK_NS = MS
+SHARED_KB_NS = 550
+SHARED_MARK_NS = 1300 * US
 WAKE_BYTES = KB  # what a goroutine reads when another wakes it
-SOCKET_BYTES = 16 * KB  # what it and the kernel read for a message from a socket
+SOCKET_BYTES = 12 * KB  # what it and the kernel read for a message from a socket
 
 
 def cold_share(cores: int) -> float:

@@ -1,10 +1,13 @@
 """Goes through a trace's rows once, and makes a Story of them."""
 
+from collections.abc import Callable
+
 from gmp_tui.model.settings import MS, US
 from gmp_tui.traces.fit.lives import OUTSIDE, PASSES, Life, Step, Stop, Story
 from gmp_tui.traces.fit.occupancy import Occupancy
 from gmp_tui.traces.fit.sharing import SOCKET_BYTES, WAKE_BYTES
 from gmp_tui.traces.ordering.codes import LAST_G_CHANGE, State, What
+from gmp_tui.traces.totals import held_ns
 from gmp_tui.traces.trace import TRANSITIONS, Trace
 
 MAX_ROWS = 8 << 20  # about a minute of Python, and a gigabyte
@@ -24,6 +27,7 @@ class _Teller:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
         self._system = trace.is_system.tolist()
+        self._marks = trace.is_mark_worker.tolist()
         self._writes = [any("Write" in call.func for call in s[:6]) for s in trace.stacks]
         self._interrupts = [
             any(call.func.endswith(("Deadline", "Close")) for call in s) for s in trace.stacks
@@ -39,7 +43,7 @@ class _Teller:
         self._displaced: Life | None = None  # the last that another took over from
         self._marking_ns = self._starved_ns = self._lonely_ns = 0
         self.ps = Occupancy(trace.gomaxprocs)
-        self._tell = {
+        self._tell: dict[int, Callable[[int, int, int, int, int], None]] = {
             What.START: self._start,
             What.STOP: self._stop,
             What.BLOCK: self._block,
@@ -78,7 +82,7 @@ class _Teller:
             self._lives[g] = Life(self._trace.function(g), time, steps=[Step(time=time)])
         if what in _NOW_RUNNING and self._lives[g].first_run < 0:
             self._lives[g].first_run = time
-        if tell := self._tell.get(what):  # type: ignore[call-overload]
+        if tell := self._tell.get(what):
             tell(row, time, g, ref, stack)
         if what in _NOW_RUNNABLE:
             self._runnable.add(g)
@@ -87,9 +91,7 @@ class _Teller:
         if g not in self._running:
             return
         spent, self._running[g] = time - self._running[g], time
-        if g in self._assisting or (
-            self._system[g] and self._trace.function(g) == "runtime.gcBgMarkWorker"
-        ):
+        if g in self._assisting or self._marks[g]:
             self._marking_ns += spent
         elif g in self._lives:
             self._work(self._lives[g], spent, time)
@@ -191,7 +193,7 @@ class _Teller:
         lives = sorted(self._lives.values(), key=lambda life: life.born)
         for life in lives:
             life.finish = _finish(life)
-        times = self.ps.busy_ns(end), self._marking_ns, self._starved_ns, self._lonely_ns
+        times = held_ns(self._trace, end), self._marking_ns, self._starved_ns, self._lonely_ns
         return Story(lives, end, self.ps.usual_procs(end), *times)
 
 

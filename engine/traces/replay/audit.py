@@ -9,13 +9,12 @@ import numpy as np
 
 from gmp_tui.analysis.evidence import Collection, Contention, Evidence, Parked, Site, Stall
 from gmp_tui.model.audit import LABELS, Audit, Part, Sample, SpanAudit, Split
-from gmp_tui.model.codes import Gauge
 from gmp_tui.model.settings import MS
 from gmp_tui.traces.ordering.codes import What
-from gmp_tui.traces.replay.index import LEVELS, ROW_BITS, ROW_MASK, Index
+from gmp_tui.traces.replay.index import ROW_BITS, ROW_MASK, Index
 from gmp_tui.traces.tables import Stack
-from gmp_tui.traces.totals import Intervals, gc_pauses, intervals, user_spans
-from gmp_tui.traces.trace import AFTER, Numbers, own_call
+from gmp_tui.traces.totals import Intervals, gc_pauses, held_ns, intervals, user_spans
+from gmp_tui.traces.trace import AFTER, SLICE, Numbers, own_call
 
 QUEUED = Part.LOCAL_QUEUE  # stands for any queue
 TRACE_LABELS = LABELS | {QUEUED: "waiting for a P", Part.CHANNEL: "channel or other wait"}
@@ -26,7 +25,6 @@ _BY_REASON = {
     "preempted": QUEUED,
     "GC mark assist wait for work": Part.GC_ASSIST,
 }
-_SLICE = 1 << 20
 _MOST_SAMPLES = 500  # of a span; beyond that, evenly spaced ones stand for the rest
 _TIME_SLICE = 10 * MS
 
@@ -58,9 +56,9 @@ class Auditor:
     def _stretches(self) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
         """Each state of each of the program's goroutines: its row, part and length."""
         keys, times = self._index.gs.keys, self._rows.time
-        for first in range(1, len(keys), _SLICE):
-            own = keys[first : first + _SLICE]
-            later = np.append(keys[first + 1 : first + _SLICE + 1], -1)[: len(own)]
+        for first in range(1, len(keys), SLICE):
+            own = keys[first : first + SLICE]
+            later = np.append(keys[first + 1 : first + SLICE + 1], -1)[: len(own)]
             goes_on = later >> ROW_BITS == own >> ROW_BITS
             ends = np.where(goes_on, times[(later & ROW_MASK) * goes_on], self._trace.elapsed_ns)
             rows = own & ROW_MASK
@@ -137,9 +135,8 @@ class Auditor:
         changes = self._index.gs.first(gs, assists.begins)
         ends = np.where(changes >= 0, np.minimum(changes, assists.ends), assists.ends)
         assisting = np.bincount(of_g[gs], rows.time[ends] - rows.time[assists.begins], len(names))
-        is_worker = np.array([name == "runtime.gcBgMarkWorker" for name in names])[of_g]
         leaves = rows.where(What.BLOCK, What.STOP)
-        working = rows.value[leaves[is_worker[rows.g[leaves]]]].sum()
+        working = rows.value[leaves[trace.is_mark_worker[rows.g[leaves]]]].sum()
         cycles = intervals(trace, What.GC_BEGIN, What.GC_END, by_goroutine=False)
         stacks = (trace.stacks[stack] for stack in rows.stack[cycles.begins])
         collection = Collection(
@@ -186,18 +183,13 @@ class Auditor:
         site = Site(self._trace.function(g))
         return Stall(int(self._rows.time[row]) - ns, ns, int(self._trace.goids[g]), site)
 
-    def _busy_ns(self) -> int:
-        """For how long Ps were held. It stands in for CPU time, which is not recorded."""
-        changes = self._rows.where(What.P_START, What.P_STOP, What.P_TAKEN)
-        held = -LEVELS[Gauge.IDLE_PS][self._rows.what[changes]].cumsum()
-        return int(held @ np.diff(self._rows.time[changes], append=self._trace.elapsed_ns))
-
     @cached_property
     def evidence(self) -> Evidence:
         index, trace, rows = self._index, self._trace, self._rows
         names, of_g = trace.functions
         collection, assisting = self._collection()
-        functions, waits, busy_ns = self._functions(assisting), self._waits(), self._busy_ns()
+        functions, waits = self._functions(assisting), self._waits()
+        busy_ns = held_ns(trace, trace.elapsed_ns)
         quarters = rows.time.searchsorted(np.arange(1, 5) * trace.elapsed_ns // 4, side="right")
         alive = np.array([np.bincount(of_g[index.alive(s)[0]], None, len(names)) for s in quarters])
         stops, starts = (rows.where(kind) for kind in (What.STOP, What.START))
@@ -217,7 +209,7 @@ class Auditor:
             longest_queued=self._longest_queued(starts),
             usual_queued_ns=int(np.quantile(rows.value[starts], 0.9)) if len(starts) else 0,
             overruns=Counter(map(self._site, stops.tolist())),
-            threads_peak=int((trace.thread_ids[1:] >= 0).sum()),
+            threads_peak=trace.threads_seen,
             syscall_ns={call.site: call.wait_ns for call in waits[Part.SYSCALL]},
             locks=waits[Part.LOCK],
             gc=collection,
