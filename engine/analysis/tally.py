@@ -8,12 +8,10 @@ import numpy as np
 
 from gmp_tui.analysis.changes import Rows
 from gmp_tui.analysis.evidence import Buffer, Contention, Site, Stall
-from gmp_tui.model.codes import Rule, Wait
+from gmp_tui.model.codes import LOCK_WAITS, PICKS, Rule, Wait
 from gmp_tui.model.opcodes import Func, Op
 from gmp_tui.model.program import Program
 
-_LOCK_WAITS = (Wait.MUTEX, Wait.RW_READ, Wait.RW_WRITE)
-_PICKS = [rule for rule in Rule if Rule.RUN_NEXT <= rule <= Rule.RUN_LOCKED]
 _LOOK_BACK = 4096  # rows, from the end of a stop to the goroutine that held it up
 
 
@@ -110,7 +108,7 @@ class Tally:
         def having(*rules: Rule) -> Rows:
             return rows.take(np.flatnonzero(np.logical_or.reduce([rule == int(r) for r in rules])))
 
-        self._queues(having(*_PICKS))
+        self._queues(having(*PICKS))
         self._lives(having(Rule.GO, Rule.EXIT))
         if len(requests := having(Rule.PREEMPT_REQUEST)):
             requests = requests[~np.isin(requests["line"], list(self._spawning))]
@@ -126,7 +124,7 @@ class Tally:
             self._channels(having(Rule.BLOCK_CHAN, Rule.READY, Rule.CHAN_SEND))
         if self._program.locks:
             waits = having(Rule.BLOCK_LOCK, Rule.READY)
-            self._locks.add(waits[np.isin(waits["a"], _LOCK_WAITS)])
+            self._locks.add(waits[np.isin(waits["a"], LOCK_WAITS)])
             self._starvations.update(having(Rule.LOCK_STARVING)["a"].tolist())
         if len(restarts := having(Rule.RESTART)):
             self.paused_ns += int(restarts["b"].sum())

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from gmp_tui.analysis.changes import Rows
-from gmp_tui.model.codes import Rule, StopReason, Wait
+from gmp_tui.model.codes import PICKS, Rule, StopReason, Wait
 from gmp_tui.model.opcodes import Op
 from gmp_tui.model.program import Program
 
@@ -17,7 +17,7 @@ _GROUP_NAMES = {_PS: "Ps", _MS: "Ms (threads)", _RUNTIME: "Runtime"}
 _WORLD, _MARKING, _QUOTA, _NOTES = range(_RUNTIME, _RUNTIME + 4)
 _RUNTIME_TRACKS = ("World", "Collector", "CPU limit", "Output and drops")
 
-_PICKS = set(range(Rule.RUN_NEXT, Rule.RUN_LOCKED + 1))
+_PICKS = set(PICKS)
 _STARTS = {Rule.START, *_PICKS, Rule.SYSCALL_KEPT_P, Rule.SYSCALL_OLD_P, Rule.SYSCALL_IDLE_P}
 _PARKS = set(range(Rule.BLOCK_CHAN, Rule.BLOCK_RUNTIME + 1))
 _STOPS = _PARKS | {

@@ -74,6 +74,9 @@ class Wait(IntEnum):
     TIMER_IDLE = auto()
 
 
+LOCK_WAITS = (Wait.MUTEX, Wait.RW_READ, Wait.RW_WRITE)
+
+
 class GcPhase(IntEnum):
     OFF = 0
     STARTING = auto()
@@ -277,3 +280,6 @@ class Rule(IntEnum):
     OS_MIGRATE = auto()  # old core, distance
     THROTTLE = auto()  # quota, time to the next period, threads stopped
     UNTHROTTLE = auto()  # time throttled
+
+
+PICKS = tuple(rule for rule in Rule if Rule.RUN_NEXT <= rule <= Rule.RUN_LOCKED)  # of a G to run

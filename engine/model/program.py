@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from gmp_tui.model.opcodes import Func, Instruction
+from gmp_tui.model.opcodes import Fallback, Func, Instruction, Op
 from gmp_tui.model.statements import Ref, Variable
 
 Text = tuple[str | Ref, ...]
+
+_BRANCHES = (Op.REPEAT, Op.NEXT, Op.CHANCE, Op.IF, Op.GOMAXPROCS)
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,21 @@ class Program:
         ends = (*self.entries[1:], len(self.code))
         for number in range(len(Func), len(self.functions)):
             yield self.functions[number], self.code[self.entries[number] : ends[number]]
+
+    def successors(self, pc: int) -> tuple[int, ...]:
+        """Where a goroutine can go from an instruction of the scenario's own."""
+        op = self.code[pc]
+        match op.code:
+            case Op.RETURN:
+                return ()
+            case Op.SELECT:
+                cases = range(pc + 1, pc + 1 + op.subject)
+                return (*cases,) if op.variant == Fallback.WAIT else (*cases, op.target)
+            case Op.RECV:
+                return op.target, op.first
+            case Op.JUMP | Op.SEND:
+                return (op.target,)
+        return (pc + 1, op.target) if op.code in _BRANCHES else (pc + 1,)
 
     def printed(self, text: int, index: int, depth: int) -> str:
         values = {Variable.INDEX: index, Variable.DEPTH: depth}

@@ -1,18 +1,15 @@
 """Notices a run that is never going to end, so that nobody waits for it."""
 
-from collections.abc import Iterator
-
 from gmp_tui.kernel.base.state import NEVER, World
 from gmp_tui.model.codes import GStatus, Wait
-from gmp_tui.model.opcodes import Fallback, Op, Routine
+from gmp_tui.model.opcodes import Op, Routine
 from gmp_tui.model.program import Program
+from gmp_tui.simulation.waits import TIMED_WAITS, cases_of
 
 # A loop that cannot return may still deadlock or panic, so it gets a chance to.
 ENDLESS_AFTER = 50_000_000  # events
 STUCK_AFTER = 500_000_000
 TIMELESS_AFTER = 100_000_000  # statements that take no time, if they are most of what happens
-_ENDS_BY_ITSELF = (Wait.SLEEP, Wait.TICKER, Wait.IO)
-_BRANCHES = (Op.REPEAT, Op.NEXT, Op.CHANCE, Op.IF, Op.GOMAXPROCS)
 
 
 class Watchdog:
@@ -43,7 +40,9 @@ class Watchdog:
         if waiting and main.wait_reason == Wait.SELECT and not (main.waiting or main.timer_p):
             return "main waits in an empty select"
         # A G that waits on channels goes on from wherever the winning case says.
-        places = [main.pc, *_resumptions(w, main.waiting)]
+        cases = cases_of(w, main)
+        places = [main.pc, *(case.pc for case in cases)]
+        places += [case.closed_pc for case in cases if not case.sending]
         if not any(can_return(program, pc) for pc in places):
             return "main is in a loop that never ends"
         if waiting and main.wait_reason == Wait.JOIN and (name := _endless_child(w, program)):
@@ -51,16 +50,9 @@ class Watchdog:
         if not waiting or main.since != self._main_since or main.timer_p:
             self._main_since, self._main_ran_at = main.since, w.events
         stuck = w.events - self._main_ran_at >= STUCK_AFTER
-        if stuck and main.wait_reason not in _ENDS_BY_ITSELF:
+        if stuck and main.wait_reason not in TIMED_WAITS:
             return f"main has been blocked for {STUCK_AFTER:,} events"
         return None
-
-
-def _resumptions(w: World, sudog_id: int) -> Iterator[int]:
-    while sudog_id:
-        sudog = w.sudogs[sudog_id]
-        yield from (sudog.pc,) if sudog.sending else (sudog.pc, sudog.closed_pc)
-        sudog_id = sudog.waitlink
 
 
 def _endless_child(w: World, program: Program) -> str | None:
@@ -84,17 +76,8 @@ def can_return(program: Program, pc: int) -> bool:
     while pending:
         if (pc := pending.pop()) in seen:
             continue
-        seen.add(pc)
-        op = program.code[pc]
-        if op.code == Op.RETURN:
+        if program.code[pc].code == Op.RETURN:
             return True
-        if op.code == Op.SELECT:
-            pending += range(pc + 1, pc + 1 + op.subject)
-            pending += [op.target] if op.variant != Fallback.WAIT else []
-        elif op.code == Op.RECV:
-            pending += (op.target, op.first)
-        elif op.code in (Op.JUMP, Op.SEND):
-            pending.append(op.target)
-        else:
-            pending += (pc + 1, op.target) if op.code in _BRANCHES else (pc + 1,)
+        seen.add(pc)
+        pending += program.successors(pc)
     return False

@@ -10,14 +10,15 @@ from gmp_tui.kernel.base.entities import G, GQueue, WaitQueue
 from gmp_tui.kernel.base.hardware import OUR_PROCESS
 from gmp_tui.kernel.base.state import NEVER, World
 from gmp_tui.kernel.cpu.cores import FULL_SPEED
-from gmp_tui.model.codes import GStatus, Rule, Task, Wait
+from gmp_tui.kernel.cpu.placement import first_sibling
+from gmp_tui.model.codes import LOCK_WAITS, GStatus, Rule, Task, Wait
 from gmp_tui.model.details import Details, Kind, Source, Subject
 from gmp_tui.model.frame import Event
-from gmp_tui.model.opcodes import Op
 from gmp_tui.scenario.units import format_duration, format_size
 from gmp_tui.simulation import listings
 from gmp_tui.simulation.observe import local_queue, walk
 from gmp_tui.simulation.simulation import Simulation
+from gmp_tui.simulation.waits import TIMED_WAITS, cases_of, lock_of, partner
 
 HISTORY = 40  # events
 LISTED = 24  # members of a queue
@@ -29,11 +30,6 @@ class Report(NamedTuple):
     source: Source | None = None
 
 
-_TIMED_WAITS = {
-    Wait.SLEEP: "its timer",
-    Wait.TICKER: "its ticker",
-    Wait.IO: "data from the network",
-}
 # The rules that name a channel or a lock, and the number that holds it.
 _MENTIONS = {
     Kind.CHANNEL: {
@@ -144,22 +140,14 @@ def _waker(simulation: Simulation, gp: G) -> str:
 
 def _awaited(simulation: Simulation, gp: G) -> str:
     w, program, reason = simulation.world, simulation.program, Wait(gp.wait_reason)
-    if reason in _TIMED_WAITS:
-        return _TIMED_WAITS[reason] + ("" if gp.when == NEVER else f", {_due(w, gp.when)}")
+    if reason in TIMED_WAITS:
+        return TIMED_WAITS[reason] + ("" if gp.when == NEVER else f", {_due(w, gp.when)}")
     if reason is Wait.JOIN:
         return "the goroutines that it started"
-    if reason in (Wait.MUTEX, Wait.RW_READ, Wait.RW_WRITE):
-        # A mutex is tried again on waking, so the counter may be on the statement or past it.
-        ops = (w.code[pc] for pc in (gp.pc - 1, gp.pc))
-        locks = [op.subject for op in ops if op.code in (Op.LOCK, Op.RLOCK)]
-        number = locks[-1] if reason is Wait.MUTEX else locks[0]
+    if reason in LOCK_WAITS:
+        number = lock_of(w, gp)
         return f"lock `{program.locks[number]}`, which is {_lock_state(w, number)}"
-    cases: list[str] = []
-    sudog = w.sudogs[gp.waiting]
-    while sudog.g:
-        side = "a receiver" if sudog.sending else "a sender"
-        cases.insert(0, f"{side} on chan `{program.channels[sudog.chan]}`")
-        sudog = w.sudogs[sudog.waitlink]
+    cases = [partner(program, case) for case in cases_of(w, gp)]
     if gp.timer_p:
         cases.append(f"its timeout, {_due(w, gp.when)}")
     return ", or ".join(cases) or ("nothing: for ever" if reason is Wait.SELECT else "the runtime")
@@ -220,7 +208,7 @@ def _core(simulation: Simulation, number: int) -> Report | None:
     while m_id and len(waiting) < LISTED:
         waiting.append(named(m_id))
         m_id = w.ms[m_id].thread.next_queued
-    first = number - number % together
+    first = first_sibling(w, core)
     siblings = (f"core {other}" for other in range(first, first + together) if other != number)
     facts = {
         "NUMA node": str(core.node),

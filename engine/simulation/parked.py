@@ -1,29 +1,27 @@
 """Who is parked where, on whom, and whether anything can still wake them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from gmp_tui.analysis.evidence import Parked, Site
-from gmp_tui.kernel.base.entities import G, Sudog
+from gmp_tui.kernel.base.entities import G
 from gmp_tui.kernel.base.state import World
 from gmp_tui.model.audit import Part
-from gmp_tui.model.codes import Ending, GStatus, Wait
+from gmp_tui.model.codes import LOCK_WAITS, Ending, GStatus, Wait
 from gmp_tui.model.opcodes import RUNTIME_CODE, Func, Op
 from gmp_tui.model.program import Program
 from gmp_tui.scenario.compile import extended
 from gmp_tui.simulation.listings import Indexes, column
 from gmp_tui.simulation.simulation import Simulation
+from gmp_tui.simulation.waits import TIMED_WAITS, cases_of, lock_of, partner
 
 NAMED = 3  # goroutines of a group
 
 Deed = tuple[Op, int]  # an operation, and its channel or lock
 
-_LOCK_WAITS = (Wait.MUTEX, Wait.RW_READ, Wait.RW_WRITE)
 _CHANNEL_WAITS = (Wait.CHAN_RECEIVE, Wait.CHAN_SEND, Wait.SELECT)
-_TIMED_WAITS = {Wait.SLEEP: "a timer", Wait.TICKER: "a ticker", Wait.IO: "the network"}
 
 
 @dataclass
@@ -47,7 +45,7 @@ def parked(simulation: Simulation) -> list[Parked]:
     # A server is still listening even when its traffic has stopped.
     sources = [whole.entries[whole.numbers[load.func]] for load in scenario.loads]
     _find_who_can_run(w, whole, groups, [*sources, *whole.entries[len(program.entries) :]])
-    wanted = (*_LOCK_WAITS, *_CHANNEL_WAITS, *_TIMED_WAITS, Wait.JOIN)
+    wanted = (*LOCK_WAITS, *_CHANNEL_WAITS, *TIMED_WAITS, Wait.JOIN)
     shown = (group for group in groups if group.reason in wanted and group.first.func > Func.ACCEPT)
     describe = _Describer(w, whole, groups).describe
     return sorted(map(describe, shown), key=lambda each: each.goids[0])
@@ -83,32 +81,20 @@ def _groups(w: World) -> list[_Group]:
     return groups
 
 
-def _cases(w: World, gp: G) -> Iterator[Sudog]:
-    sudog = w.sudogs[gp.waiting]
-    while sudog.g:
-        yield sudog
-        sudog = w.sudogs[sudog.waitlink]
-
-
-def _lock_of(w: World, gp: G) -> int:
-    """A lock is tried again on waking, except by a writer that only waits for readers to leave."""
-    return w.code[gp.pc - 1 if gp.wait_reason == Wait.RW_WRITE else gp.pc].subject
-
-
 def _group(w: World, rows: Indexes, reason: Wait, pc: int) -> _Group:
     gp = w.gs[int(rows[0])]
     group = _Group(rows, gp, reason, [pc], can_run=reason != Wait.JOIN)
     if reason in _CHANNEL_WAITS:
         group.can_run = bool(gp.timer_p)
         group.resumes = [pc] * group.can_run
-        for case in _cases(w, gp):
+        for case in cases_of(w, gp):
             group.resumes += [case.pc, case.closed_pc]
             group.needs |= {
                 (Op.RECV if case.sending else Op.SEND, case.chan),
                 (Op.CLOSE, case.chan),
             }
-    elif reason in _LOCK_WAITS:
-        lock = _lock_of(w, gp)
+    elif reason in LOCK_WAITS:
+        lock = lock_of(w, gp)
         group.can_run = not w.locks[lock].locked
         group.needs = {(Op.RUNLOCK if reason == Wait.RW_WRITE else Op.UNLOCK, lock)}
     return group
@@ -138,16 +124,9 @@ def _find_who_can_run(w: World, program: Program, groups: list[_Group], sources:
             todo += walled.pop((op.code, op.subject), ())
             takes = op.code in (Op.LOCK, Op.RLOCK)
             behind = walled.get((Op.UNLOCK, op.subject), todo) if takes else todo
-            behind += _onward(program, pc)
-
-
-def _onward(program: Program, pc: int) -> Iterator[int]:
-    op = program.code[pc]
-    yield op.target
-    if op.code not in (Op.JUMP, Op.RETURN):
-        yield pc + 1
-    if op.code in (Op.RECV, Op.GO):
-        yield op.first if op.code == Op.RECV else program.entries[op.subject]
+            behind += program.successors(pc)
+            if op.code == Op.GO:
+                todo.append(program.entries[op.subject])
 
 
 class _Describer:
@@ -168,8 +147,8 @@ class _Describer:
         w, program, gp, reason = self._w, self._program, group.first, group.reason
         lines = sorted({line for need in group.needs for line in self._lines[need]})
         part, whom, full, in_cycle = Part.NETWORK_OR_SLEEP, "", "", False
-        if reason in _LOCK_WAITS:
-            lock = _lock_of(w, gp)
+        if reason in LOCK_WAITS:
+            lock = lock_of(w, gp)
             part, waits_for, whom = Part.LOCK, f"lock `{program.locks[lock]}`", self._holder(gp)
             in_cycle = not group.can_run and self._leads_round(lock)
         elif reason == Wait.JOIN:
@@ -178,16 +157,16 @@ class _Describer:
             children = (self._groups[number].first for number in sorted(group.children)[:NAMED])
             whom = ", ".join(f"G{child.goid} in {self._site(child)}" for child in children)
         elif reason in _CHANNEL_WAITS:
-            cases = [(case.sending, program.channels[case.chan]) for case in _cases(w, gp)][::-1]
-            sides = (f"a {'receiver' if sends else 'sender'} on chan `{c}`" for sends, c in cases)
+            cases = cases_of(w, gp)
+            sides = (partner(program, case) for case in cases)
             part, waits_for = Part.CHANNEL, ", or ".join(sides) or "nothing, in an empty select"
-            full = next((name for sends, name in cases if sends), "")
+            full = next((program.channels[case.chan] for case in cases if case.sending), "")
             if lines and not group.can_run:
                 whom = f"nothing can still reach line {', '.join(map(str, lines[:NAMED]))}"
             elif cases and not group.can_run:
                 whom = "no statement of the program does that"
         else:
-            waits_for = _TIMED_WAITS[reason]
+            waits_for = TIMED_WAITS[reason]
         return Parked(
             self._site(gp),
             len(group.rows),
@@ -203,7 +182,7 @@ class _Describer:
         )
 
     def _holder(self, gp: G) -> str:
-        lock = self._w.locks[_lock_of(self._w, gp)]
+        lock = self._w.locks[lock_of(self._w, gp)]
         if gp.wait_reason == Wait.RW_WRITE:
             return f"it is held for reading by {lock.readers:,}"
         if not lock.locked:
@@ -222,9 +201,9 @@ class _Describer:
             chain.append(number)
             lock = self._w.locks[number]
             gp = None if lock.writer else self._holders.get(lock.holder)
-            if gp and gp.status == GStatus.WAITING and gp.wait_reason in _LOCK_WAITS:
+            if gp and gp.status == GStatus.WAITING and gp.wait_reason in LOCK_WAITS:
                 self._in_cycle[number] = True  # if the chain comes back to it
-                number = _lock_of(self._w, gp)
+                number = lock_of(self._w, gp)
             else:
                 self._in_cycle[number] = bool(lock.writer and lock.blocked_readers.size)
         self._in_cycle.update(dict.fromkeys(chain, self._in_cycle[number]))

@@ -58,7 +58,7 @@ def of_g(simulation, function):
         ("chooser", "a sender on chan `done`, or its timeout, due in"),
         ("locker", "lock `table`, which is held by G1"),
         ("writer", "lock `index`, which is held for reading by 1"),
-        ("sleeper", "data from the network, due in"),
+        ("sleeper", "the network, due in"),
     ],
 )
 def test_a_goroutine_says_what_it_waits_for(waiting, function, awaited):
@@ -68,6 +68,12 @@ def test_a_goroutine_says_what_it_waits_for(waiting, function, awaited):
 def test_a_goroutine_says_who_woke_it(waiting):
     assert of_g(waiting, "sleeper")["woken by"].startswith("a timer")
     assert of_g(waiting.seek_time(6 * MS), "sender")["woken by"].startswith("G1")
+
+
+def test_a_blocked_reader_names_its_own_lock_and_not_the_one_before():
+    text = "func.main = 'lock b; go reader; sleep 1s'\nfunc.reader = 'rlock a; rlock b'"
+    simulation = Simulation(loads(text)).seek_time(MS)
+    assert of_g(simulation, "reader")["waits for"].startswith("lock `b`")
 
 
 def test_a_goroutine_has_its_source_line_and_its_own_history(waiting):

@@ -1,0 +1,27 @@
+"""What a parked goroutine waits for."""
+
+from gmp_tui.kernel.base.entities import G, Sudog
+from gmp_tui.kernel.base.state import World
+from gmp_tui.model.codes import Wait
+from gmp_tui.model.program import Program
+
+TIMED_WAITS = {Wait.SLEEP: "a timer", Wait.TICKER: "a ticker", Wait.IO: "the network"}
+
+
+def cases_of(w: World, gp: G) -> list[Sudog]:
+    """Its places in the queues of channels, in the order of the source."""
+    cases = []
+    sudog = w.sudogs[gp.waiting]
+    while sudog.g:
+        cases.append(sudog)
+        sudog = w.sudogs[sudog.waitlink]
+    return cases[::-1]
+
+
+def partner(program: Program, case: Sudog) -> str:
+    return f"a {'receiver' if case.sending else 'sender'} on chan `{program.channels[case.chan]}`"
+
+
+def lock_of(w: World, gp: G) -> int:
+    """A lock is tried again on waking, except by a writer that only waits for readers to leave."""
+    return w.code[gp.pc - 1 if gp.wait_reason == Wait.RW_WRITE else gp.pc].subject
