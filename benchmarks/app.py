@@ -195,10 +195,10 @@ def memory(seconds: float) -> None:
             deadline = time.monotonic() + seconds / 6
             while time.monotonic() < deadline:
                 debugger.turn()
-            sizes.append(str(psutil.Process().memory_info().rss // MB))
+            sizes.append(str((psutil.Process().memory_info().rss - simulation.history_bytes) // MB))
         print(
             f"{name}: {simulation.position:,} steps, {simulation.history_bytes // MB} MB of "
-            f"checkpoints; the process at even intervals: {', '.join(sizes)} MB"
+            f"checkpoints; the rest, at even intervals: {', '.join(sizes)} MB"
         )
 
 

@@ -19,7 +19,7 @@ Journey = Generator[None, None, str]
 
 END = 1 << 62  # a step, or a time, that no run reaches
 _PLAY_SLICE_S = 0.008  # engine time between two frames
-_SLICE_S = 0.03
+_SLICE_S = 0.025
 _LATER_SLICE_S = 0.1  # once a key has had its answer, frames only slow a journey down
 _LONGEST_WAIT_S = 0.5  # play skips the rest of a longer gap between two steps
 _LEAD_IN_EVENTS = 8  # how many of its own events an injected G may need to reach its statement
