@@ -19,7 +19,7 @@ MAY_IMPORT = {
     "simulation": {*READERS, "analysis", "formats", "kernel", "native"},
     "traces": {*READERS, "analysis", "simulation", "native"},
 }
-ONLY_IN = {"textual": "tui", "numba": "engine/native"}
+ONLY_IN = {"textual": "tui", "uvloop": "tui", "numba": "engine/native"}
 
 
 def imports(path):

@@ -16,6 +16,7 @@ from textual.filter import LineFilter
 
 from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.tui.draw.plain_ascii import to_ascii
+from gmp_tui.tui.event_loop import EventLoop
 from gmp_tui.tui.theme import THEMES
 
 
@@ -69,6 +70,7 @@ class BaseApp(App[ScenarioError]):
                 # Injecting millions cannot be cut short; a second Ctrl+C need not wait for it.
                 signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-        if refusal := asyncio.run(run()):
-            raise refusal
+        with asyncio.Runner(loop_factory=EventLoop) as runner:
+            if refusal := runner.run(run()):
+                raise refusal
         return self.return_code or 0
