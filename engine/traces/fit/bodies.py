@@ -55,8 +55,9 @@ def pool_jobs(group: Group) -> int:
 
 
 def _suits_chance(group: Group) -> bool:
-    """Luck must not decide the total. Behind a semaphore, the spread matters more than that."""
-    weights, luck = group.weights, 0.15 if group.limit else 0.02
+    """Luck must not decide the total. For waiters behind a semaphore, the spread matters more."""
+    waits = group.stops[Stop.NET] + group.stops[Stop.SLEEP] >= len(group.members)
+    weights, luck = group.weights, 0.15 if group.limit and waits else 0.02
     many = len(weights) > 100 and not group.stops[Stop.SPAWN]
     return many and bool(weights.std() < luck * weights.sum() / len(weights) ** 0.5)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from gmp_tui.analysis.rules.base import count
 from gmp_tui.model.settings import SECOND
@@ -20,6 +21,7 @@ from gmp_tui.traces.trace import Trace
 _LONGEST_GENERATION = 600 * SECOND  # Go starts a new one every second
 _MOST_CORRECTION = 0.4
 _CLOSE = 0.02
+_Simulate = Callable[[Style], Trial]
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ def fit(trace: Trace, on_compile: Callable[[], None] | None = None) -> Fit:
         if _doubt(trials[-1]) <= GOOD_ENOUGH:
             break
     best = min(trials, key=_doubt)
+    if best.miss > GOOD_ENOUGH * 2 / 3:
+        best = _converged(best, "wait_scale", tried)
     return Fit(best.text, best.figures, list(warnings(shape, best)))
 
 
@@ -76,27 +80,30 @@ def _doubt(trial: Trial) -> float:
     return trial.miss + max(trial.style.cpu_scale - 1 - GOOD_ENOUGH, 0)
 
 
-def _corrected(shape: Shape, trial: Trial, tried: Callable[[Style], Trial]) -> Trial:
+def _corrected(shape: Shape, trial: Trial, tried: _Simulate) -> Trial:
     """Scale two things that a trace shows only roughly: the live heap, and CPU bursts."""
     cycles = shape.collector.cycles
     if cycles >= 10 and abs(trial.result.gc_cycles / cycles - 1) > 0.05:
         trial = tried(replace(trial.style, live_scale=_clamped(trial.result.gc_cycles / cycles)))
+    if trial.miss > _CLOSE:
+        spare_ns = shape.story.busy_ns - busy_ns(trial.result)
+        scale = 1 + spare_ns / max(sum(group.cpu for group in shape.groups), 1)
+        as_busy = tried(replace(trial.style, cpu_scale=_clamped(scale)))
+        # Ps are also busy spinning, or marking for want of other work, which is no cause to scale.
+        trial = min(trial, as_busy, key=lambda one: one.miss)
+    return _converged(trial, "cpu_scale", tried)
 
-    def scaled(trial: Trial, factor: float, gain: float) -> Trial:
-        """Ps also spin, and a figure may be set by waits, so a scale has to prove its worth."""
-        scale = _clamped(trial.style.cpu_scale * factor)
-        if trial.miss < _CLOSE or abs(scale - trial.style.cpu_scale) < _CLOSE / 2:
-            return trial
-        other = tried(replace(trial.style, cpu_scale=scale))
-        return other if other.miss < trial.miss * (1 - gain) else trial
 
-    spare_ns = shape.story.busy_ns - busy_ns(trial.result)
-    trial = scaled(trial, 1 + spare_ns / max(sum(group.cpu for group in shape.groups), 1), 0)
-    while True:
-        better = scaled(trial, 1 / max(1 + trial.figures[0].error, 0.1), 1 / 3)
-        if better is trial:
-            return trial
-        trial = better
+def _converged(trial: Trial, knob: str, tried: _Simulate) -> Trial:
+    """Turn one of a style's scales against the error, for as long as that removes much of it."""
+    while trial.miss > _CLOSE:
+        scale = getattr(trial.style, knob) / max(1 + trial.figures[0].error, 0.1)
+        changes: dict[str, Any] = {knob: _clamped(scale)}
+        other = tried(replace(trial.style, **changes))
+        if other.miss > trial.miss * 2 / 3:
+            break
+        trial = other
+    return trial
 
 
 def _clamped(scale: float) -> float:

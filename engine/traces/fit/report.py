@@ -65,8 +65,9 @@ def warnings(shape: Shape, trial: Trial) -> Iterator[str]:
     told = shape.story
     if trial.miss > GOOD_ENOUGH:
         yield f"The fit is off by {trial.miss:.0%}. Edit the scenario before you trust a what-if."
-    if abs(trial.style.cpu_scale - 1) > 2 * GOOD_ENOUGH:
-        yield f"To come this near, CPU bursts are {trial.style.cpu_scale:.0%} of those recorded."
+    for what, scale in ("CPU bursts", trial.style.cpu_scale), ("waits", trial.style.wait_scale):
+        if abs(scale - 1) > 2 * GOOD_ENOUGH:
+            yield f"To come this near, {what} are {scale:.0%} of those recorded."
     if told.elapsed_ns < shape.trace.elapsed_ns:
         yield f"Only the first {format_duration(told.elapsed_ns)} of this long trace was fitted."
     if (lost := 1 - sum(g.cpu for g in shape.groups) / max(told.cpu, 1)) > GOOD_ENOUGH / 2:

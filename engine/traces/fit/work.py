@@ -35,6 +35,7 @@ class Style:
     whole_waits: bool = False  # network waits as recorded, with any delay before the poll
     peer_waits: bool = False  # waits on other goroutines as waits of fixed length
     cpu_scale: float = 1.0
+    wait_scale: float = 1.0
     live_scale: float = 1.0
 
     def rations(self, group: Group) -> bool:
@@ -139,14 +140,14 @@ class Work:
 
     def _wait(self, stop: Stop, stretch: float) -> str:
         """`stretch` makes up for rounding the number of waits."""
-        lengths = np.array(self.waits[stop], float)
+        lengths, scale = np.array(self.waits[stop], float), self.style.wait_scale
         if stop is Stop.SLEEP:
             # An idle process wakes a little after a whole millisecond, and so will the model.
             lengths -= np.where((lengths > MS) & (lengths % MS < 0.35 * MS), lengths % MS, 0)
             asked = float(np.quantile(lengths, 0.1))
             if np.quantile(self.surely_slept, 0.8) < 1.1 * asked and 0.9 < stretch < 1.1:
-                return _WAITS[stop].format(duration(asked))  # the rest is lateness
-        mean = float(lengths.mean()) * stretch
+                return _WAITS[stop].format(duration(asked * scale))  # the rest is lateness
+        mean = float(lengths.mean()) * stretch * scale
         if stop is Stop.NET and self.style.rations(self.group):
             return "net 1us  // the job is in a socket until the next poll"
         if stop in PASSES and mean < _NO_WAIT:
