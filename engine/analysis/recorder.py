@@ -122,7 +122,7 @@ def _sample(frame: Frame, since_ns: int, serial: int) -> Sample:
     }
     levels = (
         frame.global_queue.length,
-        sum(p.queue.length + bool(p.runnext) for p in frame.ps),
+        sum(p.runnable for p in frame.ps),
         frame.goroutines,
         threads.total,
         frame.gc.heap_bytes,

@@ -51,6 +51,10 @@ class PView:
     timers: int
     next_timer_ns: int | None
 
+    @property
+    def runnable(self) -> int:
+        return self.queue.length + bool(self.runnext)
+
 
 @dataclass(frozen=True)
 class MView:
@@ -183,3 +187,7 @@ class Frame:
     output_lines: int
     output: tuple[str, ...]  # the last QUEUE_PREVIEW
     events: tuple[Event, ...]  # the last RECENT_EVENTS, oldest first
+
+    @property
+    def parked(self) -> int:
+        return sum(number for _, number in self.waiting)

@@ -107,7 +107,7 @@ def standing(frame: Frame, spans: Mapping[str, SpanSummary]) -> dict[str, str]:
         figures[f"{name} done"] = f"{span.count:,}"
         figures[f"{name} p50"] = format_duration(span.p50_ns) if span.count else "-"
         figures[f"{name} p99"] = format_duration(span.p99_ns) if span.count else "-"
-    queued = frame.global_queue.length + sum(p.queue.length + bool(p.runnext) for p in frame.ps)
+    queued = frame.global_queue.length + sum(p.runnable for p in frame.ps)
     if frame.quota:
         figures["throttled"] = format_duration(frame.quota.throttled_ns)
     return figures | {

@@ -238,7 +238,7 @@ def folded(frame: Frame, machine: Machine, size: Size, scroll: int) -> Content:
         own = every[node * machine.cpus_per_node : (node + 1) * machine.cpus_per_node]
         marks = [seat.mark for seat in own]
         states = Counter(marks)
-        waiting = sum(seat.p.queue.length + bool(seat.p.runnext) for seat in own if seat.p)
+        waiting = sum(seat.p.runnable for seat in own if seat.p)
         label = line(name(Subject(Kind.NODE, node)))
         totals = f" {states[Mark.RUNNING]:>3} run {states[Mark.IDLE]:>3} idle {waiting:>7,} queued"
         for first in range(0, len(own), across):

@@ -46,8 +46,7 @@ def waiting(frame: Frame, size: Size) -> Content:
     ]
     if size.height == 1:
         reasons = [listing(reasons, len(reasons), size.width, "   ")] if reasons else []
-    parked = sum(number for _, number in frame.waiting)
-    note = dim(f"{parked:,} parked of {frame.goroutines:,}")
+    note = dim(f"{frame.parked:,} parked of {frame.goroutines:,}")
     return Content("Waiting goroutines", reasons or [[dim("none")]], [note])
 
 
@@ -66,7 +65,7 @@ def _held_up(frame: Frame) -> list[MView]:
 
 def _free_ps(frame: Frame) -> list[Line]:
     return [
-        line(p_name(p.id), dim(f"({ready})") if (ready := p.queue.length + bool(p.runnext)) else [])
+        line(p_name(p.id), dim(f"({p.runnable})") if p.runnable else [])
         for p in frame.ps
         if p.m is None or p.activity is Activity.STOPPED
     ]
@@ -208,8 +207,9 @@ def summary(frame: Frame, size: Size) -> Content:
         columns((9, room + 1, 9), dim(left), left_value, dim(right), right_value)
         for (left, left_value), (right, right_value) in zip(table[::2], table[1::2], strict=True)
     ]
-    parked = sum(number for _, number in frame.waiting)
-    return Content("Runtime", lines, [dim(f"{count(frame.goroutines, 'G')}, {parked:,} parked")])
+    return Content(
+        "Runtime", lines, [dim(f"{count(frame.goroutines, 'G')}, {frame.parked:,} parked")]
+    )
 
 
 def conditions(frame: Frame) -> list[Line]:

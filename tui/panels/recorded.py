@@ -95,8 +95,7 @@ def _summary(slot: Slot) -> Content:
         "syscall": listing(calls, frame.threads.in_syscall, room) or [words.NONE],
         "GC": line(phase, ", ", heap),
     }
-    parked = sum(number for _, number in frame.waiting)
-    note = [dim(f"{count(frame.goroutines, 'G')}, {parked:,} parked")]
+    note = [dim(f"{count(frame.goroutines, 'G')}, {frame.parked:,} parked")]
     return Content("Runtime", [columns((10,), dim(k), value) for k, value in table.items()], note)
 
 
