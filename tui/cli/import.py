@@ -3,14 +3,13 @@
 import argparse
 import shlex
 import sys
-import textwrap
 from typing import TYPE_CHECKING
 
 from gmp_tui.scenario.errors import ScenarioError, printable
 from gmp_tui.traces.formats import Format, format_of
 from gmp_tui.tui.cli.options import announce_compile
-from gmp_tui.tui.cli.output import add_output_arguments, check_output, write_output
-from gmp_tui.tui.cli.recorded import note, read_trace
+from gmp_tui.tui.cli.output import add_output_arguments, check_output, note, write_output
+from gmp_tui.tui.cli.recorded import read_trace
 
 if TYPE_CHECKING:
     from gmp_tui.traces.fit.fitting import Fit
@@ -37,28 +36,28 @@ def main(args: argparse.Namespace) -> int:
         note("fitting a long trace; it can take a minute")
     fitted = fit(trace, announce_compile)
     report = _report(fitted)
-    comment = "".join(f"# {line}".rstrip() + "\n" for line in report)
+    comment = "".join(f"# {line}".rstrip() + "\n" for line in report.splitlines())
     write_output(args, f"{comment}\n{fitted.text}")
     if args.output in (None, "-"):
-        print("\n".join(report), file=sys.stderr)
+        print(report, file=sys.stderr)
         return 0
     name = printable(shlex.quote(args.output))
-    print("\n".join(report))
+    print(report)
     print(f"\nWrote {name}. Now try:\n  gmp-tui sweep {name} --vary runtime.gomaxprocs=1,2,4,8")
     print(f"  gmp-tui compare {name} --set machine.cpu_limit=2")
     return 0
 
 
-def _report(fitted: "Fit") -> list[str]:
+def _report(fitted: "Fit") -> str:
     from gmp_tui.scenario.units import format_duration
+    from gmp_tui.tui.cli.tables import paragraphs, table, wrapped
 
-    lines = [f"{'At the recorded settings':<24}{'recorded':>11}{'simulated':>11}{'error':>9}"]
+    rows = [("At the recorded settings", "recorded", "simulated", "error")]
     for figure in fitted.figures:
         recorded, simulated = (
             format_duration(value) if figure.is_time else f"{value:,.0f}"
             for value in (figure.recorded, figure.simulated)
         )
-        lines.append(f"{figure.label:<24}{recorded:>11}{simulated:>11}{figure.error:>+9.1%}")
-    for warning in fitted.warnings:
-        lines += ["", *textwrap.wrap(f"Warning: {warning}", 78)]
-    return lines
+        rows.append((figure.label, recorded, simulated, f"{figure.error:+.1%}"))
+    warnings = (wrapped(f"Warning: {warning}") for warning in fitted.warnings)
+    return paragraphs([table(rows, "<>>>"), *warnings])

@@ -7,7 +7,6 @@ from gmp_tui.traces.formats import Format, format_of
 from gmp_tui.tui.cli import INTERRUPTED
 from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, scenario_from
 from gmp_tui.tui.cli.output import note, print_json
-from gmp_tui.tui.cli.recorded import print_log, print_trace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,8 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    if show := {Format.TRACE: print_trace, Format.SCHEDTRACE: print_log}.get(format_of(args.file)):
-        show(args)
+    if (kind := format_of(args.file)) is not Format.SCENARIO:
+        from gmp_tui.tui.cli.log_report import print_log
+        from gmp_tui.tui.cli.trace_report import print_trace
+
+        (print_trace if kind is Format.TRACE else print_log)(args)
         return 0
 
     from gmp_tui import Simulation

@@ -8,7 +8,6 @@ from gmp_tui.traces.formats import Format, format_of
 from gmp_tui.tui.cli import INTERRUPTED
 from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, scenario_from
 from gmp_tui.tui.cli.output import note, print_json
-from gmp_tui.tui.cli.recorded import explain_trace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +31,8 @@ def main(args: argparse.Namespace) -> int:
     from gmp_tui.tui.cli.why_report import report
 
     if format_of(args.file) is Format.TRACE:
+        from gmp_tui.tui.cli.trace_report import explain_trace
+
         explain_trace(args)
         return 0
     scenario = scenario_from(args)
