@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gmp_tui.traces.fit.lives import Life, Stop, Story
+from gmp_tui.traces.fit.lives import OUTSIDE, Life, Stop, Story
 from gmp_tui.traces.trace import Trace
 
 _FEWEST = 20
@@ -27,7 +27,8 @@ class Served:
 def served(trace: Trace, story: Story) -> Served | None:
     """The busiest handler, unless the program is its own client or sets its clients' pace."""
     dials = any(trace.calls(stack, "net.(*Dialer)") for stack in range(len(trace.stacks)))
-    if (story.is_saturated or (dials and not story.waits_for_network)) and not _is_timed(story):
+    sets_pace = story.is_saturated or (dials and not story.waits_for_network)
+    if sets_pace and not _lasts_one_wait(story, (Stop.SLEEP,) if dials else OUTSIDE):
         return None
     by_func = defaultdict(list)
     for life in story.lives:
@@ -52,10 +53,10 @@ def served(trace: Trace, story: Story) -> Served | None:
     return None if asked > len(best.requests) / 2 else best
 
 
-def _is_timed(story: Story) -> bool:
-    """Whether one sleep sets the trace's length, which then says nothing of the work."""
-    sleeps = (step.ns for life in story.lives for step in life.steps if step.stop is Stop.SLEEP)
-    return max(sleeps, default=0) > 0.9 * story.elapsed_ns
+def _lasts_one_wait(story: Story, stops: tuple[Stop, ...]) -> bool:
+    """Whether one wait sets the trace's length, which then says nothing of the work."""
+    waits = (step.ns for life in story.lives for step in life.steps if step.stop in stops)
+    return max(waits, default=0) > 0.9 * story.elapsed_ns
 
 
 def _are_accepted(trace: Trace, lives: list[Life]) -> bool:
