@@ -100,8 +100,8 @@ def injection(
         **({} if p is None else {"p": p}),
         **({"copies": copies} if copies else {}),
     }
-    spans = set(span_names(scenario))
-    scope = Scope(scenario.functions, scenario.channels, Params(scenario.params), spans)
+    spans, handlers = set(span_names(scenario)), {each.func for each in scenario.loads}
+    scope = Scope(scenario.functions, scenario.channels, Params(scenario.params), spans, handlers)
     return _injection(Node.loose(table, ""), scenario, scope)
 
 
@@ -163,6 +163,7 @@ def _read(root: Node, path: str) -> Scenario:
         if len(nodes) > most:
             raise nodes[most].error(f"the limit is {most:,} {what}")
     scope = Scope(sources, channels, params)
+    traffic = tuple(_load(table, scope) for table in load_tables)  # claims the handlers' spans
     scenario = Scenario(
         functions={name: _function(name, node, scope) for name, node in sources.items()},
         title=_text(part("title", "")),
@@ -171,7 +172,7 @@ def _read(root: Node, path: str) -> Scenario:
         duration=_duration(part("duration", "off"), params),
         params=params.values,
         channels=channels,
-        loads=tuple(_load(table, scope) for table in load_tables),
+        loads=traffic,
         lesson=read_lesson(part("lesson", {})),
         **sections,
     )
@@ -236,7 +237,7 @@ def _load(table: Node, scope: Scope) -> Load:
     if not (handler := entries.pop("func", None)):
         raise table.error('this [[load]] has no `func`; name its handler, as in func = "handler"')
     with handler.blamed():
-        func = scope.span(scope.function(scope.params.text(handler.value)))
+        func = scope.handler(scope.params.text(handler.value))
     traffic = Traffic(**read_settings(Traffic, entries, scope.params))
     checks.check_traffic(traffic, table, entries)
     return Load(func, traffic)

@@ -65,6 +65,7 @@ class Scope:
     channels: Collection[str]
     params: Params
     spans: set[str] = field(default_factory=set)
+    handlers: set[str] = field(default_factory=set)  # of loads, which each have a span
 
     def function(self, name: str) -> str:
         if name not in self.functions:
@@ -77,6 +78,18 @@ class Scope:
             advice = suggest(name, self.channels, f"declare it under [chan], as in `{name} = 0`")
             raise BadValue(f"no channel {quote(name)}; {advice}")
         return name
+
+    def handler(self, name: str) -> str:
+        self.handlers.add(self.span(self.function(name)))
+        return name
+
+    def measured(self, name: str) -> str:
+        if name in self.handlers:
+            raise BadValue(
+                f"the [[load]] already measures each request as span {quote(name)}; remove this "
+                f"`measure`, or rename it, as in {quote(f'measure {name}_part')}"
+            )
+        return self.span(name)
 
     def span(self, name: str) -> str:
         self.spans.add(arguments.name(name))
@@ -215,7 +228,7 @@ class _Parser:
             case "range":
                 return st.Range(self.scope.channel(argument), self.block(verb), line=line)
             case "measure":
-                return st.Measure(self.scope.span(argument), self.block(verb), line=line)
+                return st.Measure(self.scope.measured(argument), self.block(verb), line=line)
             case "chance":
                 probability = arguments.probability(argument)
                 return st.Chance(probability, self.block(verb), self.otherwise(), line=line)

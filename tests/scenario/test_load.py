@@ -301,3 +301,12 @@ def test_the_loader_imports_nothing_heavy():
     code = "import sys, gmp_tui.scenario.load, gmp_tui.scenario.save; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "numba", "textual", "tomlkit"} & set(modules)
+
+
+def test_a_measure_cannot_share_the_span_of_a_load():
+    clash = "the [[load]] already measures each request as span `main`; remove this"
+    assert f"x.toml:32: {clash}" in failure(FULL.replace("\ngc\n", "\nmeasure main { }\n"))
+    assert f"x.toml:26: {clash}" in failure(FULL.replace("go main", "measure main { }"))
+    with pytest.raises(ScenarioError, match="already measures"):
+        injection(loads(FULL), 1, 0, do="measure main { }")
+    assert loads("func.main = 'measure main { }'").functions["main"].body[0].span == "main"
