@@ -70,6 +70,17 @@ class Parked:
 
 
 @dataclass(frozen=True)
+class Overdue:
+    """A load's unfinished requests that are older than its p99, and enough to raise that."""
+
+    func: str
+    p99_ns: int  # of those that finished; 0 if none did
+    at_least_ns: int  # with these
+    oldest_ns: int
+    places: Mapping[str, int]  # how many wait in each, the most first
+
+
+@dataclass(frozen=True)
 class Collection:
     cycles: int
     cpu_ns: int = 0  # workers and assists
@@ -105,6 +116,7 @@ class Evidence:
     unpreemptible: Sequence[Site] = ()  # where a request to yield went unheard
     requests: int = 0  # that arrived, and were not dropped
     unfinished: int = 0  # of those, at the end
+    overdue: Sequence[Overdue] = ()
     dropped: Sequence[int] = ()  # arrivals, for each load
 
     threads_peak: int = 0

@@ -32,6 +32,9 @@ class Difference:
     a_values: Sequence[float | None]
     b_values: Sequence[float | None]
     judged: bool  # False when the sides end so differently that less may not be better
+    # Whether unfinished requests leave a side's median only the least that it can be.
+    a_is_floor: bool = False
+    b_is_floor: bool = False
 
     @property
     def a(self) -> float | None:
@@ -69,6 +72,8 @@ class Difference:
             return "unknown"
         if p_value > SIGNIFICANCE or (b - a) * sum(self._gaps) < 0:
             return "noise"
+        if self.b_is_floor if b < a else self.a_is_floor:
+            return "unknown"
         if _alike(a, b):
             return "same"
         if self.judged and self.metric.better:
@@ -78,6 +83,10 @@ class Difference:
 
 def _alike(a: float | None, b: float | None) -> bool:
     return a == b if a is None or b is None else math.isclose(a, b, rel_tol=NEGLIGIBLE)
+
+
+def _is_floor(metric: Metric, results: Sequence[Result]) -> bool:
+    return 2 * sum(bool(metric.floor(result)) for result in results) >= len(results)
 
 
 def _median(values: Sequence[float | None]) -> float | None:
@@ -147,7 +156,14 @@ class Comparison:
         judged = self.outcomes(0) == self.outcomes(1) and not any(map(has_failed, a + b))
         spans = dict.fromkeys([*span_names(self.a), *span_names(self.b)])
         found = (
-            Difference(metric, [*map(metric.of, a)], [*map(metric.of, b)], judged)
+            Difference(
+                metric,
+                [*map(metric.of, a)],
+                [*map(metric.of, b)],
+                judged,
+                _is_floor(metric, a),
+                _is_floor(metric, b),
+            )
             for metric in every_metric(spans)
         )
         return {each.metric.key: each for each in found if (each.a, each.b) != (None, None)}
@@ -164,7 +180,9 @@ class Comparison:
         }
         fields = ("a", "b", "change", "p_value", "verdict", "a_values", "b_values")
         figures = {
-            key: {field: getattr(difference, field) for field in fields}
+            key: {
+                field: getattr(difference, field) for field in (*fields, "a_is_floor", "b_is_floor")
+            }
             for key, difference in self.differences.items()
         }
         return {

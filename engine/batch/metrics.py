@@ -27,7 +27,7 @@ class Metric:
         return f"{self.span} {self.label}".strip()
 
     def of(self, result: Result) -> float | None:
-        """None where the run has no such figure."""
+        """None where the run has no such figure. For an understated one, the least it can be."""
         value: float | None
         if self.key == "cpus":
             value = result["cpu_ns"] / max(result["elapsed_ns"], 1)
@@ -37,10 +37,20 @@ class Metric:
             value = sum(load["dropped"] for load in result["loads"])
         else:
             value = value_of(result, self.key)
-        return value
+        floor = self.floor(result)
+        return floor["at_least_ns"] if floor else value
 
-    def text(self, value: float | None) -> str:
-        return "-" if value is None else self.format(value)
+    def floor(self, result: Result) -> dict[str, int] | None:
+        """If unfinished requests show that the figure is understated."""
+        floors: dict[str, dict[str, int]]
+        floors = result["unfinished"].get(self.span, {}).get("understated", {})
+        return floors.get(self.key.rpartition(".")[2])
+
+    def text(self, value: float | None, is_floor: bool = False) -> str:
+        return "-" if value is None else ">" * is_floor + self.format(value)
+
+    def shown(self, result: Result) -> str:
+        return self.text(self.of(result), bool(self.floor(result)))
 
 
 RUN_METRICS = {
@@ -66,7 +76,7 @@ RUN_METRICS = {
         Metric("remote_share", "remote reads", "{:.1%}".format, LOWER),
     )
 }
-_SPAN_TIMES = {
+SPAN_TIMES = {
     "mean_ns": "mean",
     "p50_ns": "p50",
     "p90_ns": "p90",
@@ -84,7 +94,7 @@ def span_metrics(span: str) -> dict[str, Metric]:
         Metric(f"spans.{span}.per_second", "done/s", better=HIGHER, span=span),
         *(
             Metric(f"spans.{span}.{key}", label, format_duration, LOWER, span)
-            for key, label in _SPAN_TIMES.items()
+            for key, label in SPAN_TIMES.items()
         ),
     ]
     return {metric.label: metric for metric in metrics}

@@ -11,6 +11,9 @@ from gmp_tui.model.scenario import Scenario
 TIE = 0.02  # points this close to the best share first place
 KEEPING_UP = 0.95  # of the requests that arrived
 KNEE_FACTOR = 2
+# A steady server has rate x mean latency in flight (Little's law); a growing queue has twice that.
+PILING_UP = 1.5
+BY_CHANCE = 20  # requests
 
 
 def finished_share(result: Result) -> float:
@@ -18,6 +21,16 @@ def finished_share(result: Result) -> float:
     arrived = sum(load["arrived"] for load in result["loads"])
     handlers = {load["func"] for load in result["loads"]}
     return sum(result["spans"][name]["count"] for name in handlers) / arrived if arrived else 1.0
+
+
+def falls_behind(result: Result) -> bool:
+    """Whether more arrivals are dropped or unfinished than would merely be in flight at the end."""
+    arrived = sum(load["arrived"] for load in result["loads"])
+    busy_ns = sum(
+        load["arrived"] * result["spans"][load["func"]]["mean_ns"] for load in result["loads"]
+    )
+    share, in_flight = finished_share(result), busy_ns / max(result["elapsed_ns"], 1)
+    return share < KEEPING_UP and bool((1 - share) * arrived > PILING_UP * in_flight + BY_CHANCE)
 
 
 def has_failed(result: Result) -> bool:
@@ -35,6 +48,7 @@ def best(points: Sequence[Result], metric: Metric) -> list[Result]:
         (-metric.better * value, point)
         for point in sound
         if (value := metric.of(point)) is not None and finished_share(point) >= KEEPING_UP * most
+        if not metric.floor(point)
     ]
     if not (metric.better and scored):
         return []
@@ -75,9 +89,10 @@ def knees(sweep: Sweep, axis: str, span: str) -> list[Knee]:
     for series in sweep.series(axis):
         series.sort(key=lambda index: _offered(sweep.scenarios[index]))
         points = [sweep.results[index] for index in series]
-        # Even a light load has requests in flight when the run ends.
         enough = KEEPING_UP * max(map(finished_share, points))
-        behind = (point for point in points if has_failed(point) or finished_share(point) < enough)
+        behind = (
+            p for p in points if has_failed(p) or falls_behind(p) or finished_share(p) < enough
+        )
         saturated = next(behind, None)
         good: list[Result] = []
         lowest = float("inf")

@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,10 @@ from gmp_tui.model.scenario import Scenario
 from gmp_tui.model.settings import SECOND, Policy
 from gmp_tui.scenario.changes import written_changes
 from gmp_tui.scenario.values import changed
+from gmp_tui.simulation.unfinished import ages
+
+UNDERSTATED = 1.1  # a figure is, if unfinished requests already raise it by this factor
+_PER_MYRIAD = {"p50_ns": 5000, "p90_ns": 9000, "p99_ns": 9900, "p999_ns": 9990, "p9999_ns": 9999}
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,21 @@ class LoadSummary:
     arrived: int
     accepted: int
     dropped: int
+
+
+@dataclass(frozen=True)
+class Floor:
+    """The least that a figure of a span comes to if each unfinished request ended now."""
+
+    older: int  # of those requests, than the figure
+    at_least_ns: int
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    count: int
+    oldest_ns: int
+    understated: dict[str, Floor]  # by the field of SpanSummary
 
 
 @dataclass(frozen=True)
@@ -70,6 +89,7 @@ class Result:
     remote_share: float | None
     loads: list[LoadSummary]
     spans: dict[str, SpanSummary]
+    unfinished: dict[str, Unfinished]
     sched_latency: SpanSummary
     metrics: dict[str, Any]
     output: list[str]
@@ -116,6 +136,10 @@ def summarise(w: World, scenario: Scenario, program: Program, wall_ns: int) -> R
             for load in loads
         ],
         spans=span_summaries(w, program),
+        unfinished={
+            program.spans[span]: _unfinished(w, span)
+            for span in sorted({load.span for load in loads})
+        },
         sched_latency=latency,
         metrics=runtime_metrics(w, latency),
         output=output_lines(w, program, 0),
@@ -191,16 +215,47 @@ def _counts(span: Span) -> list[int]:
     return list(memoryview(span.buckets).cast("B").cast("q"))  # type: ignore[arg-type]
 
 
+def _rank(samples: int, per_myriad: int) -> int:
+    return -(-samples * per_myriad // 10_000)
+
+
 def _summary(span: Span, elapsed_ns: int) -> SpanSummary:
     if not span.count:
         return SpanSummary(0, 0, 0, 0, 0, 0, 0, 0, 0.0)
     cumulative = list(itertools.accumulate(_counts(span)))
 
     def percentile(per_myriad: int) -> int:
-        rank = -(-span.count * per_myriad // 10_000)
-        least, most = bucket_range(bisect_left(cumulative, rank))
+        least, most = bucket_range(bisect_left(cumulative, _rank(span.count, per_myriad)))
         return (max(least, span.least) + min(most, span.most)) // 2
 
-    p50, p90, p99, p999, p9999 = map(percentile, (5000, 9000, 9900, 9990, 9999))
+    p50, p90, p99, p999, p9999 = map(percentile, _PER_MYRIAD.values())
     mean, rate = round(span.total / span.count), span.count * SECOND / max(elapsed_ns, 1)
     return SpanSummary(span.count, mean, p50, p90, p99, p999, p9999, span.most, rate)
+
+
+def _unfinished(w: World, number: int) -> Unfinished:
+    span, waiting = w.spans[number], ages(w, number)
+    if not waiting:
+        return Unfinished(0, 0, {})
+    summary, finished = _summary(span, w.now), [0, *itertools.accumulate(_counts(span))]
+    samples, understated = span.count + len(waiting), {}
+    for name in ("mean_ns", *_PER_MYRIAD, "max_ns"):
+        reported = getattr(summary, name)
+        if not (older := len(waiting) - bisect_right(waiting, reported)):
+            continue
+        if name == "mean_ns":
+            floor = round((span.total + sum(waiting)) / samples)
+        else:
+            floor = _at_rank(_rank(samples, _PER_MYRIAD.get(name, 10_000)), finished, waiting)
+        if floor > UNDERSTATED * reported:
+            understated[name] = Floor(older, floor)
+    return Unfinished(len(waiting), waiting[-1], understated)
+
+
+def _at_rank(rank: int, finished: list[int], waiting: list[int]) -> int:
+    """Among both, down to the start of a bucket. `finished` counts the samples before each."""
+
+    def up_to(bucket: int) -> int:
+        return finished[bucket + 1] + bisect_right(waiting, bucket_range(bucket)[1])
+
+    return bucket_range(bisect_left(range(len(finished) - 1), rank, key=up_to))[0]

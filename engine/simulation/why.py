@@ -2,14 +2,16 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from gmp_tui.analysis.evidence import Collection, Evidence, Site, Stall
+from gmp_tui.analysis.evidence import Collection, Evidence, Overdue, Site, Stall
 from gmp_tui.analysis.findings import Finding, findings
+from gmp_tui.analysis.rules.base import WAIT_REASONS
 from gmp_tui.analysis.tally import Tally, longer
 from gmp_tui.model.audit import Audit, Sample, Split
 from gmp_tui.model.codes import GStatus, PStatus, Wait
@@ -19,6 +21,7 @@ from gmp_tui.simulation.listings import column
 from gmp_tui.simulation.parked import parked
 from gmp_tui.simulation.result import Result
 from gmp_tui.simulation.simulation import Cancelled, Simulation
+from gmp_tui.simulation.unfinished import in_backlogs, in_handlers
 
 
 @dataclass(frozen=True)
@@ -87,8 +90,6 @@ def _evidence(simulation: Simulation, result: Result, audit: Audit, tally: Tally
     if w.sched.gcwaiting:
         paused_ns += w.now - w.sched.stop_began
         pause = longer(pause, Stall(w.sched.stop_began, w.now - w.sched.stop_began))
-    requests = sum(load.arrived - load.dropped for load in result.loads)
-    handlers = {load.func for load in result.loads}
     return Evidence(
         elapsed_ns=result.elapsed_ns,
         gomaxprocs=result.gomaxprocs,
@@ -106,8 +107,9 @@ def _evidence(simulation: Simulation, result: Result, audit: Audit, tally: Tally
         usual_queued_ns=result.sched_latency.p90_ns,
         overruns=tally.overruns,
         unpreemptible=list(tally.unpreemptible),
-        requests=requests,
-        unfinished=requests - sum(result.spans[func].count for func in handlers),
+        requests=sum(load.arrived - load.dropped for load in result.loads),
+        unfinished=sum(left.count for left in result.unfinished.values()),
+        overdue=list(_overdue(simulation, result)),
         dropped=[load.dropped for load in result.loads],
         threads_peak=result.threads_peak,
         last_thread_ns=tally.last_thread_ns,
@@ -132,6 +134,23 @@ def _evidence(simulation: Simulation, result: Result, audit: Audit, tally: Tally
         paused_ns=paused_ns,
         slowest_stop=_slowest_stop(simulation, tally.slowest_stop),
     )
+
+
+def _overdue(simulation: Simulation, result: Result) -> Iterator[Overdue]:
+    w = simulation.world
+    for func, left in result.unfinished.items():
+        if not (floor := left.understated.get("p99_ns")):
+            continue
+        span, p99 = simulation.program.spans.index(func), result.spans[func].p99_ns
+        old = (w.gs[row] for row, age in in_handlers(w, span) if age > p99)
+        states = Counter((gp.line, gp.status, gp.wait_reason) for gp in old)
+        places = Counter({"in the accept backlog": sum(age > p99 for age in in_backlogs(w, span))})
+        for (line, status, reason), requests in states.items():
+            state = GStatus(status).name.lower()
+            if status == GStatus.WAITING:
+                state = WAIT_REASONS[Wait(reason)]
+            places[f"in {Site(func, line)}, in state `{state}`"] += requests
+        yield Overdue(func, p99, floor.at_least_ns, left.oldest_ns, dict((+places).most_common()))
 
 
 def _longest_queued(simulation: Simulation, ended: Stall | None) -> Stall | None:

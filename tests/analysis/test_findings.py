@@ -189,6 +189,10 @@ SICK = {
         lambda: server("chance 20% { net 1h }", 1000),
         ("leak", "the network", None),
     ),
+    "a few very slow queries": (
+        lambda: server("chance 3% { repeat 2 { measure query {\nnet 5s } } }; net 1ms", 500),
+        ("unfinished-requests", "in `handler` (line 5), in state `IO wait`", None),
+    ),
     "lock never released": (
         lambda: start("go a; sleep 1ms; go a; sleep 1s", a="lock m"),
         ("leak", "returned without unlocking", None),

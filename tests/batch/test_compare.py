@@ -65,3 +65,14 @@ def test_dying_early_is_not_better():
 def test_a_seed_for_one_side_is_refused():
     with pytest.raises(ScenarioError, match="same seeds"):
         compare(loads(SERVER), {"seed": 9})
+
+
+def test_requests_that_never_finish_make_no_percentile_better():
+    def waiting(db):
+        return loads(SERVER.replace("cpu exp(1ms)", f"chance 4% {{ net {db} }}; net 1ms"))
+
+    hidden = compare(waiting("20ms"), waiting("5s")).differences[P99]
+    assert (hidden.verdict, hidden.a_is_floor, hidden.b_is_floor) == ("worse", False, True)
+    longer = loads(waiting("280ms").source.replace("sleep 300ms", "sleep 1s"))
+    unproven = compare(longer, waiting("5s")).differences[P99]
+    assert unproven.b < unproven.a and unproven.verdict == "unknown"

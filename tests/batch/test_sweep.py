@@ -116,3 +116,22 @@ def test_the_knee_lies_below_the_capacity():
     assert knee.last_good["settings"]["load.rate"] in (1200, 1600)
     assert knee.saturated["settings"]["load.rate"] in (2000, 2400)
     assert knee.peak_per_second == pytest.approx(2000, rel=0.1)
+
+
+def test_a_percentile_that_leaves_out_old_requests_does_not_win():
+    text = "params.db = '1s'\n" + SERVER.replace("net 5ms", "chance 4% { net $db }")
+    vary = {"params.db": ["20ms", "200ms", "5s"], "load.rate": [1000]}
+    for waits, winner in (vary["params.db"], ["20ms"]), (["5s", "6s"], []):
+        found = winners(text, vary | {"params.db": waits}, "p99", ["handler"])
+        assert [settings["params.db"] for settings in found] == winner
+
+
+@pytest.mark.parametrize(
+    ("wait", "rates", "carried"), [("5ms", [2400, 3000, 4000], False), ("500ms", [100, 900], True)]
+)
+def test_the_lightest_load_is_judged_against_its_arrivals(wait, rates, carried):
+    grid = Sweep(loads(SERVER.replace("5ms", wait)), {"load.rate": rates})
+    grid.run()
+    (knee,) = knees(grid, "load.rate", "handler")
+    assert bool(knee.last_good) == carried
+    assert knee.saturated is (None if carried else knee.lightest)

@@ -114,3 +114,17 @@ def test_an_export_goes_to_a_file_and_replaces_none(command, tmp_path):
 )
 def test_a_mistake_is_named(command, line, message):
     assert message in command(line, 2)
+
+
+def test_reports_say_when_unfinished_requests_hide_the_tail(command):
+    slow = "FILE --set 'func.request=chance 4% { net $note }; net 1ms' --set func.job=gc"
+    slow += " --set params.note=5s"
+    assert "unfinished requests of `request`" in command(f"run {slow}")
+    output = command(f"sweep {slow} --vary params.note=20ms,5s")
+    assert "at params.note=20ms." in output and "`>`: at least" in output
+    assert "`>`: at least" in command(f"compare {slow} --seeds 2")
+
+
+def test_a_sweep_asks_why_a_point_deadlocks(command):
+    output = command("sweep FILE --set load=[] --vary 'func.main=select { },sleep 1ms'")
+    assert "Why it deadlocks at" in output

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from gmp_tui.batch.compare import Comparison, Difference
 from gmp_tui.tui.cli.next_command import assignments, next_command
-from gmp_tui.tui.cli.tables import paragraphs, table, what_if_label, wrapped
+from gmp_tui.tui.cli.tables import FLOOR_NOTE, paragraphs, table, what_if_label, wrapped
 
 # These repeat other rows, or need more samples than most runs have. `--json` has them.
 _LEFT_OUT = ("count", "p90", "p99.99", "CPUs", "P idle time")
@@ -57,7 +57,9 @@ def _row(difference: Difference) -> list[str]:
     if change and change >= 1:
         amount = f"{change + 1:,.1f}x"
     word = verdict.upper() if verdict in ("better", "worse") else verdict
-    return [metric.name, metric.text(difference.a), metric.text(difference.b), amount, word]
+    a = metric.text(difference.a, difference.a_is_floor)
+    b = metric.text(difference.b, difference.b_is_floor)
+    return [metric.name, a, b, amount, word]
 
 
 def _conclusion(comparison: Comparison, shown: Sequence[Difference]) -> Iterator[str]:
@@ -71,6 +73,8 @@ def _conclusion(comparison: Comparison, shown: Sequence[Difference]) -> Iterator
         yield "One seed cannot tell a difference from noise; use --seeds 10."
     elif verdicts <= {"same", "noise"}:
         yield "No figure differs by more than noise."
+    if any(each.a_is_floor or each.b_is_floor for each in shown):
+        yield f"{FLOOR_NOTE} Such a figure is never called better."
     if "noise" in verdicts:
         yield "`noise`: the seeds do not show a difference (paired t-test, 1% level). More may."
     if differing := comparison.outputs_differ:

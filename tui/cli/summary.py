@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 
 from gmp_tui.analysis.rules.base import count
+from gmp_tui.batch.metrics import SPAN_TIMES
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.model.settings import Machine
 from gmp_tui.scenario.units import format_duration as dur
 from gmp_tui.scenario.units import format_size
 from gmp_tui.simulation.result import Result, SpanSummary
-from gmp_tui.tui.cli.tables import paragraphs, table, what_if_label
+from gmp_tui.tui.cli.tables import paragraphs, table, what_if_label, wrapped
 
 _OUTCOMES = {"ok": "main returned", "stopped": "main was still running"}
+_TIMES = {key: label for key, label in SPAN_TIMES.items() if label != "p99.99"}
 
 
 def heading(scenario: Scenario, result: Result) -> list[str]:
@@ -25,6 +27,7 @@ def summary(scenario: Scenario, result: Result) -> str:
         ["Output", *(f"  {line}" for line in result.output)] if result.output else [],
         [f"{label:<12}{value}" for label, value in _figures(result)],
         span_table(result.spans),
+        [line for text in _understated(result) for line in wrapped(text)],
     ]
     return paragraphs(sections)
 
@@ -60,9 +63,23 @@ def _figures(result: Result) -> Iterator[tuple[str, str]]:
     yield "Engine", f"{count(result.engine['events'], 'event')} in {dur(result.engine['wall_ns'])}"
 
 
+def _understated(result: Result) -> Iterator[str]:
+    for name, left in result.unfinished.items():
+        floors = [
+            f"{label} is at least {dur(floor.at_least_ns)}"
+            for key, label in _TIMES.items()
+            if (floor := left.understated.get(key))
+        ]
+        if floors:
+            yield (
+                f"The table leaves out {count(left.count, 'unfinished request')} of `{name}`, up "
+                f"to {dur(left.oldest_ns)} old. With them, {', '.join(floors)}."
+            )
+
+
 def span_table(spans: dict[str, SpanSummary]) -> list[str]:
-    rows: list[tuple[str, ...]] = [("Span", "count", "mean", "p50", "p90", "p99", "p99.9", "max")]
+    rows: list[tuple[str, ...]] = [("Span", "count", *_TIMES.values())]
     for name, span in spans.items():
-        times = (span.mean_ns, span.p50_ns, span.p90_ns, span.p99_ns, span.p999_ns, span.max_ns)
+        times = (getattr(span, key) for key in _TIMES)
         rows.append((name, f"{span.count:,}", *(dur(ns) if span.count else "-" for ns in times)))
     return table(rows, "<>>>>>>>", gap="   ") if spans else []

@@ -11,6 +11,7 @@ from gmp_tui.batch.standings import (
     KEEPING_UP,
     Knee,
     best,
+    falls_behind,
     finished_share,
     has_failed,
     knees,
@@ -20,7 +21,7 @@ from gmp_tui.batch.sweep import Sweep
 from gmp_tui.model.walk import span_names
 from gmp_tui.scenario.errors import written
 from gmp_tui.tui.cli.next_command import assignments, next_command
-from gmp_tui.tui.cli.tables import bar, paragraphs, table, what_if_label, wrapped
+from gmp_tui.tui.cli.tables import FLOOR_NOTE, bar, paragraphs, table, what_if_label, wrapped
 
 PLOT_WIDTH = 36
 LOGARITHMIC_ABOVE = 50  # times between the least value and the greatest
@@ -45,6 +46,9 @@ def report(sweep: Sweep, args: argparse.Namespace, chosen: Metric | None) -> str
         conclusion = list(_ranking(points, marked, metric))
         advice = _next_steps(sweep, args, marked, metric)
         marked = marked if len(marked) < len(points) else []
+    columns = _columns(points, span, metric)
+    if any(column.floor(point) for column in columns for point in points):
+        conclusion.append(f"{FLOOR_NOTE} Such a figure cannot win.")
     title = [sweep.base.title or sweep.base.name, count(len(points), "point")]
     title[1] += "" if "seed" in map(str.lower, sweep.axes) else f", seed {sweep.base.seed}"
     title[1] += f"; times are of span `{span}`" if span else ""
@@ -52,7 +56,7 @@ def report(sweep: Sweep, args: argparse.Namespace, chosen: Metric | None) -> str
     return paragraphs(
         [
             title,
-            _table(points, _columns(points, span, metric)),
+            _table(points, columns, metric),
             _plot(points, metric, marked, "knee" if axis else "best"),
             [line for text in conclusion for line in wrapped(text)],
             [line for about, words in advice for line in (f"{about}:", f"  {words}")],
@@ -82,15 +86,17 @@ def _names(point: Result) -> list[str]:
     return short if len(set(short)) == len(short) else list(point["settings"])
 
 
-def _table(points: Sequence[Result], columns: Sequence[Metric]) -> list[str]:
+def _table(points: Sequence[Result], columns: Sequence[Metric], metric: Metric) -> list[str]:
     rows = [[*_names(points[0]), *(column.label for column in columns), ""]]
     most = max(map(finished_share, points))
     end_alike = len({point["outcome"] for point in points}) == 1
     for point in points:
-        figures = (column.text(column.of(point)) for column in columns)
+        figures = (column.shown(point) for column in columns)
         note = point["outcome"] if has_failed(point) or not end_alike else ""
-        if finished_share(point) < KEEPING_UP * most:
+        if falls_behind(point) or finished_share(point) < KEEPING_UP * most:
             note = f"{finished_share(point):.0%} finished"
+        elif floor := metric.floor(point):
+            note = f"{floor['older']:,} unfinished"
         rows.append([*map(written, point["settings"].values()), *figures, note])
     return table(rows, ">" * (len(rows[0]) - 1) + "<")
 
@@ -109,7 +115,7 @@ def _plot(
         if value and logarithmic:
             share = math.log(2 * value / least) / math.log(2 * most / least)
         note = f" <- {mark}" if id(point) in noted else ""
-        drawn = f"{bar(share, PLOT_WIDTH)} {metric.text(value)}{note}"
+        drawn = f"{bar(share, PLOT_WIDTH)} {metric.shown(point)}{note}"
         rows.append([*map(written, point["settings"].values()), drawn])
     caption = f"{metric.name} by {', '.join(_names(points[0]))}" + " (log scale)" * logarithmic
     return [caption, *(f"  {row}" for row in table(rows, ">" * (len(rows[0]) - 1) + "<"))]
@@ -147,7 +153,7 @@ def _knee(knee: Knee, axis: str) -> Iterator[str]:
         return f"{axis}={written(point['settings'][axis])}"
 
     def p99(point: Result) -> str:
-        return knee.latency.text(knee.latency.of(point))
+        return knee.latency.shown(point)
 
     others = {name: value for name, value in knee.lightest["settings"].items() if name != axis}
     text = f"With {_label(others)}: " if others else ""
@@ -169,7 +175,12 @@ def _knee(knee: Knee, axis: str) -> Iterator[str]:
 def _why(sweep: Sweep, args: argparse.Namespace, point: Result, metric: Metric) -> tuple[str, str]:
     settings = {**sweep.base.overrides, **point["settings"]}
     span = metric.span if len(point["spans"]) > 1 else ""
-    about = f"Why {metric.name} is {metric.text(metric.of(point))} at {_label(point['settings'])}"
+    what = f"{metric.name} is {metric.shown(point)}"
+    if has_failed(point):
+        what = {"deadlock": "it deadlocks", "panic": "it panics"}.get(point["outcome"], "it fails")
+    elif metric.of(point) is None:
+        what = f"there is no {metric.name}"
+    about = f"Why {what} at {_label(point['settings'])}"
     return about, next_command("why", args.file, args.seed, settings, span=span)
 
 

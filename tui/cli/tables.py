@@ -11,6 +11,10 @@ from gmp_tui.scenario.errors import printable
 
 WIDTH = 80
 _EIGHTHS = " ▏▎▍▌▋▊▉"
+FLOOR_NOTE = (
+    "`>`: at least. Requests that had not finished at the end were already older than the figure "
+    "of those that had, so they count at their age."
+)
 
 
 def table(rows: Sequence[Sequence[str]], align: str, gap: str = "  ") -> list[str]:

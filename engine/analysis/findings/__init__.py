@@ -24,6 +24,7 @@ _RULES = (
     machine.thread_growth,
     machine.remote_memory,
     queues.short_sleeps,
+    blocking.unfinished_requests,
 )
 
 

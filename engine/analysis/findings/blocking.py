@@ -1,4 +1,4 @@
-"""Channels and locks: convoys, backlogs, leaks, deadlocks and panics."""
+"""Channels and locks: convoys, backlogs, leaks, deadlocks, panics and unfinished requests."""
 
 from collections.abc import Sequence
 
@@ -17,8 +17,9 @@ from gmp_tui.analysis.findings.base import (
 from gmp_tui.analysis.findings.remedies import ON_TIMING, other_timing
 from gmp_tui.analysis.rules.base import count
 from gmp_tui.model.audit import Part
-from gmp_tui.model.settings import MAX_PS, SECOND
+from gmp_tui.model.settings import MAX_PS, MS, SECOND
 from gmp_tui.scenario.load import MAX_CAPACITY
+from gmp_tui.scenario.units import exact_duration
 from gmp_tui.scenario.units import format_duration as dur
 
 MAX_RATE = 10**8
@@ -170,6 +171,47 @@ def channel_backlog(evidence: Evidence) -> Finding | None:
                 evidence.spans[func].slowest.wait_start_ns if func in evidence.spans else None,
             )
     return None
+
+
+def unfinished_requests(evidence: Evidence) -> Finding | None:
+    """A crash, a deadlock, a leak or a backlog already says why they did not finish."""
+    # Where none has finished, any age is above the p99, so the run may merely be young.
+    overdue = [
+        each
+        for each in evidence.overdue
+        if each.at_least_ns >= max(NOTICEABLE, 0 if each.p99_ns else evidence.elapsed_ns / 2)
+    ]
+    if not overdue or evidence.message:
+        return None
+    if deadlock(evidence) or leak(evidence) or channel_backlog(evidence):
+        return None
+    worst = max(overdue, key=lambda each: each.at_least_ns)
+    left, oldest = count(sum(worst.places.values()), "request"), dur(worst.oldest_ns)
+    figures = f"No `{worst.func}` finished, and {left} had waited for up to {oldest} at the end."
+    if worst.p99_ns:
+        figures = (
+            f"The p99 of `{worst.func}` is {dur(worst.p99_ns)} only without {left} that had "
+            f"already waited longer at the end, up to {oldest}. It is at least "
+            f"{dur(worst.at_least_ns)}."
+        )
+    places = [f"{n:,} {'was' if n == 1 else 'were'} {at}." for at, n in worst.places.items()]
+    began = evidence.elapsed_ns - worst.oldest_ns
+    loads = evidence.scenario.loads if evidence.scenario else ()
+    stop = ((began + worst.oldest_ns // 4) // MS + 1) * MS
+    stops = {
+        f"load.{number}.stop": exact_duration(min(stop, load.traffic.stop or stop))
+        for number, load in enumerate(loads)
+        if load.func == worst.func and load.traffic.start <= began
+    }
+    return Finding(
+        "unfinished-requests",
+        "Unfinished requests: the slowest are missing from the percentiles",
+        (figures, *places[:LISTED]),
+        "Shorten that wait, or give it a timeout.",
+        stops,
+        began,
+        "whether they finish when the load stops early",
+    )
 
 
 def lock_convoy(evidence: Evidence) -> Finding | None:
