@@ -1,6 +1,6 @@
 """What is known of a run, simulated or recorded. Whatever is left out raises no finding."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from gmp_tui.model.audit import Part, SpanAudit, Split
@@ -40,6 +40,7 @@ class Contention:
     longest: Stall | None = None
     name: str = ""
     starvations: int = 0  # times that it entered starvation mode
+    timeouts: int = 0  # waits in a select that gave up
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,9 @@ class Evidence:
     longest_throttle: Stall | None = None
 
     locks: Sequence[Contention] = ()
-    full_channels: Sequence[Contention] = ()  # or empty pools, that handlers of loads wait for
+    full_channels: Sequence[Contention] = ()  # or empty pools, that requests wait for
+    # By handler: the functions that it starts, directly or not.
+    helpers: Mapping[str, Set[str]] = field(default_factory=dict)
     buffers: Sequence[Buffer] = ()
     gc: Collection | None = None
     longest_pause: Stall | None = None  # with who stopped the world

@@ -1,13 +1,14 @@
 """Gathers evidence from the whole log of a run, a batch of rows at a time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from gmp_tui.analysis.changes import Rows
 from gmp_tui.analysis.evidence import Buffer, Contention, Site, Stall
+from gmp_tui.analysis.requests import Requests
 from gmp_tui.model.codes import LOCK_WAITS, PICKS, Rule, Wait
 from gmp_tui.model.opcodes import Func, Op
 from gmp_tui.model.program import Program
@@ -33,6 +34,7 @@ class _Waits:
     def __init__(self) -> None:
         self._blocked: dict[int, tuple[int, int, int, int]] = {}  # by goid: time, what, func, line
         self._waits: Counter[int] = Counter()
+        self._timeouts: Counter[int] = Counter()
         self._ns: defaultdict[int, Counter[tuple[int, int]]] = defaultdict(Counter)  # by place
         self._longest: dict[int, tuple[int, int, int]] = {}  # start, ns, goid
 
@@ -43,7 +45,9 @@ class _Waits:
             if blocks:
                 self._blocked[goid] = now, subject, func, line
             elif goid in self._blocked:
+                by_timer = not subject  # a READY row has its waker there
                 start, subject, func, line = self._blocked.pop(goid)
+                self._timeouts[subject] += by_timer
                 self._waits[subject] += 1
                 self._ns[subject][func, line] += now - start
                 if now - start > self._longest.get(subject, (0, 0))[1]:
@@ -57,28 +61,21 @@ class _Waits:
             places = self._ns[subject]
             func, line = places.most_common(1)[0][0]
             site, waits = Site(program.functions[func], line), self._waits[subject]
-            name, starved = names[subject], starvations[subject]
-            found.append(Contention(site, waits, places.total(), Stall(*longest), name, starved))
+            details = names[subject], starvations[subject], self._timeouts[subject]
+            found.append(Contention(site, waits, places.total(), Stall(*longest), *details))
         return found
 
 
 class Tally:
     """Its memory grows with the program's text and its blocked goroutines, never with time."""
 
-    def __init__(self, program: Program, elapsed_ns: int, handlers: Container[str]) -> None:
+    def __init__(self, program: Program, elapsed_ns: int, handlers: Collection[str]) -> None:
         self._program = program
         self._elapsed_ns = elapsed_ns
         self._births = np.zeros((4, len(program.functions)), np.int64)  # less deaths, by quarter
         self._locks, self._sends = _Waits(), _Waits()
-        self._handlers = [n for n, name in enumerate(program.functions) if name in handlers]
-        uses = {
-            (op.code, op.subject)
-            for name, body in program.bodies()
-            if name in handlers
-            for op in body
-        }
-        # Those that handlers both send on and receive from are semaphores, or pools of tokens.
-        self._pools = [chan for code, chan in uses if code == Op.SEND and (Op.RECV, chan) in uses]
+        self.requests = Requests(program, handlers)
+        self._selects = self.requests.selects()
         self._sent: Counter[tuple[int, int]] = Counter()  # by function and channel
         self._ahead: Counter[tuple[int, int]] = Counter()
         self._starvations: Counter[int] = Counter()
@@ -120,8 +117,8 @@ class Tally:
             self.last_thread_ns = int(created["time"][-1])
         if len(thaws := having(Rule.UNTHROTTLE)):
             self.longest_throttle = self._longest(self.longest_throttle, thaws, "a")
-        if self._handlers and self._program.channels:
-            self._channels(having(Rule.BLOCK_CHAN, Rule.READY, Rule.CHAN_SEND))
+        if self.requests.funcs and self._program.channels:
+            self._channels(having(Rule.BLOCK_CHAN, Rule.BLOCK_SELECT, Rule.READY, Rule.CHAN_SEND))
         if self._program.locks:
             waits = having(Rule.BLOCK_LOCK, Rule.READY)
             self._locks.add(waits[np.isin(waits["a"], LOCK_WAITS)])
@@ -168,11 +165,16 @@ class Tally:
             self.longest_queue = max(self.longest_queue, int(local), int(shared))
 
     def _channels(self, rows: Rows) -> None:
-        ours, rule = np.isin(rows["func"], self._handlers), rows["rule"]
-        for_token = (rule == Rule.READY) | np.isin(rows["b"], self._pools)
-        waits = (rows["a"] == Wait.CHAN_SEND) | ((rows["a"] == Wait.CHAN_RECEIVE) & for_token)
-        self._sends.add(rows.compress(ours & waits & (rule != Rule.CHAN_SEND)))
-        sends = rows.compress(ours & (rule == Rule.CHAN_SEND) & ~np.isin(rows["a"], self._pools))
+        rows, pools = rows.compress(np.isin(rows["func"], self.requests.funcs)), self.requests.pools
+        rule, reason = rows["rule"], rows["a"]
+        waits = (rule == Rule.BLOCK_CHAN) & ((reason == Wait.CHAN_SEND) | np.isin(rows["b"], pools))
+        for (func, line), chan in self._selects.items():
+            here = (rule == Rule.BLOCK_SELECT) & (rows["func"] == func) & (rows["line"] == line)
+            rows["b"][here] = chan  # where BLOCK_CHAN has it
+            waits |= here
+        waits |= (rule == Rule.READY) & (reason <= Wait.SELECT)
+        self._sends.add(rows.compress(waits))
+        sends = rows.compress((rule == Rule.CHAN_SEND) & ~np.isin(rows["a"], pools))
         self._sent.update(_sums(sends["func"], sends["a"], 1))
         self._ahead.update(_sums(sends["func"], sends["a"], sends["b"] - 1))
 

@@ -119,6 +119,7 @@ def _evidence(simulation: Simulation, result: Result, audit: Audit, tally: Tally
         longest_throttle=throttle,
         locks=tally.locks,
         full_channels=tally.full_channels,
+        helpers=tally.requests.helpers,
         buffers=list(tally.buffers(lambda chan: w.chans[chan].buffered)),
         ending=tally.ending,
         gc=Collection(

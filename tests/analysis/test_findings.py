@@ -45,6 +45,9 @@ HEALTHY = {
         worker="range jobs { cpu 2ms; send done }",
     ),
     "roomy semaphore": lambda: server("send s; net 100ms; recv s", 2000, "chan.s = 1000"),
+    "awaiting a child's answer": lambda: server(
+        "go query; select { recv c { } after 1s { } }", 500, "chan.c = 0", query="net 20ms; send c"
+    ),
     "enough tokens": lambda: server("recv t; net 10ms; send t", 300, "chan.t = 8", TOKENS),
     "batch on every CPU": lambda: crowd(2000, "cpu 1ms"),
     "long jobs, one for each P": lambda: crowd(4, "cpu 200ms"),
@@ -158,6 +161,26 @@ SICK = {
     "too few tokens": (
         lambda: server("recv t; net exp(10ms); send t", 760, "chan.t = 8", TOKENS),
         ("channel-backlog", "on chan `t`", "p99"),
+    ),
+    "tokens behind a timeout": (
+        lambda: server(
+            "select { recv t { net 4ms; send t } after 50ms { } }", 3000, "chan.t = 8", TOKENS
+        ),
+        ("channel-backlog", "A timeout ended", "p99"),
+    ),
+    "a semaphore behind a timeout": (
+        lambda: server("select { send s { net 2ms; recv s } after 50ms { } }", 3000, "chan.s = 4"),
+        ("channel-backlog", "on chan `s`", "p99"),
+    ),
+    "children queue for a pool": (
+        lambda: server(
+            "repeat 3 { go query }; join", 620, "chan.s = 4", query="send s; net 2ms; recv s"
+        ),
+        ("channel-backlog", "`query` (line 5) blocked", "p99"),
+    ),
+    "children pile up at a pool": (
+        lambda: server("go query; join", 3600, "chan.s = 4", query="send s; net 2ms; recv s"),
+        ("channel-backlog", "`query` (line 5) wait for a receiver on chan `s`", "p99"),
     ),
     "collections in requests": (
         lambda: server("cpu 100us; chance 5% { gc }", 1000, 'heap.live = "64MB"'),

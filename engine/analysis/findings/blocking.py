@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gmp_tui.analysis.evidence import Evidence, Parked
+from gmp_tui.analysis.evidence import Contention, Evidence, Parked
 from gmp_tui.analysis.findings.base import (
     LONG,
     NOTICEABLE,
@@ -13,10 +13,11 @@ from gmp_tui.analysis.findings.base import (
     is_many,
     lines,
     threads_ran_out,
+    time_in,
 )
 from gmp_tui.analysis.findings.remedies import ON_TIMING, other_timing
 from gmp_tui.analysis.rules.base import count
-from gmp_tui.model.audit import Part
+from gmp_tui.model.audit import Part, Split
 from gmp_tui.model.settings import MAX_PS, MS, SECOND
 from gmp_tui.scenario.load import MAX_CAPACITY
 from gmp_tui.scenario.units import exact_duration
@@ -98,6 +99,15 @@ def deadlock(evidence: Evidence) -> Finding | None:
     return _stuck("deadlock", title, evidence, groups, fix, closed_by)
 
 
+def _is_awaited(evidence: Evidence, func: str) -> bool:
+    """By a handler that starts it, and that piles up as well or mostly waits for its children."""
+    return any(
+        growth(evidence, handler) or _is_most_of(split, split.parts[Part.CHILDREN])
+        for handler, helpers in evidence.helpers.items()
+        if func in helpers and (split := evidence.functions.get(handler))
+    )
+
+
 def _is_leak(evidence: Evidence, group: Parked) -> bool:
     """A worker that waits for its next job as main returns is none, and nor is main."""
     func, waited = group.site.func, (evidence.elapsed_ns - group.since_ns) / evidence.elapsed_ns
@@ -109,9 +119,9 @@ def _is_leak(evidence: Evidence, group: Parked) -> bool:
         return False
     if func in evidence.functions and evidence.functions[func].count == evidence.alive[func][-1]:
         return True  # none has ever returned
-    return waited >= (
-        0.02 if group.part == Part.CHANNEL and func not in handlers(evidence) else 0.6
-    )
+    # Requests in a growing queue wait long too, and so do the children that they wait for.
+    queues = func in handlers(evidence) or _is_awaited(evidence, func)
+    return waited >= (0.02 if group.part == Part.CHANNEL and not queues else 0.6)
 
 
 def leak(evidence: Evidence) -> Finding | None:
@@ -126,6 +136,23 @@ def leak(evidence: Evidence) -> Finding | None:
     return _stuck("leak", title, evidence, groups, fix, groups[0].since_ns)
 
 
+def _is_most_of(split: Split, ns: int) -> bool:
+    return ns >= max(split.total_ns / 2, NOTICEABLE * split.count)
+
+
+def _queues_of(evidence: Evidence, handler: str) -> list[Contention]:
+    """Those that take most of the time of a handler, or of helpers that it mostly waits for."""
+    funcs, split = {handler}, evidence.functions[handler]
+    if _is_most_of(split, time_in(split, (Part.CHILDREN, Part.CHANNEL))):
+        funcs.update(evidence.helpers.get(handler, ()))
+    return [
+        queue
+        for queue in evidence.full_channels
+        if queue.site.func in funcs
+        if _is_most_of(evidence.functions[queue.site.func], queue.wait_ns)
+    ]
+
+
 def channel_backlog(evidence: Evidence) -> Finding | None:
     """Requests queue for a channel that is full or never answers, or in its buffer."""
     if leak(evidence):
@@ -137,17 +164,20 @@ def channel_backlog(evidence: Evidence) -> Finding | None:
         stuck = [
             group
             for group in evidence.parked
-            if piles and (group.site.func, group.part) == (func, Part.CHANNEL)
+            if piles and group.part == Part.CHANNEL
+            if group.site.func in (func, *evidence.helpers.get(func, ()))
             if 2 * group.count >= alive
         ]
+        queues = _queues_of(evidence, func)
         blocked = [
             f"{queue.site} blocked {count(queue.waits, 'time')} on chan `{queue.name}`: "
-            f"{queue.wait_ns / split.total_ns:.0%} of the time of all its goroutines."
-            for queue in evidence.full_channels
-            if queue.site.func == func
-            if queue.wait_ns >= max(split.total_ns / 2, NOTICEABLE * split.count)
+            f"{queue.wait_ns / evidence.functions[queue.site.func].total_ns:.0%} of the time of "
+            "all its goroutines."
+            + f" A timeout ended {queue.timeouts:,} of the waits."
+            * bool(queue.timeouts)
+            for queue in queues
         ]
-        waits = split.parts[Part.CHANNEL] >= max(split.total_ns / 2, NOTICEABLE * split.count)
+        waits = _is_most_of(split, split.parts[Part.CHANNEL])
         buffers = [
             buffer
             for buffer in evidence.buffers
@@ -161,6 +191,7 @@ def channel_backlog(evidence: Evidence) -> Finding | None:
                 for each in buffers
             )
             unserved = max([alive, *(buffer.left for buffer in buffers)])
+            unserved += sum(queue.timeouts for queue in queues if queue.site.func == func)
             served = (split.count - unserved) * SECOND / evidence.elapsed_ns
             return Finding(
                 "channel-backlog",
