@@ -57,7 +57,7 @@ def load(
     overrides: Mapping[str, object] | None = None,
 ) -> Scenario:
     """Read a file, or the bundled scenario of that name if there is no such file."""
-    found = _find(Path("/dev/stdin" if path == "-" else os.path.expanduser(path)))
+    found = _find("/dev/stdin" if path == "-" else os.path.expanduser(path))
     return loads(read_text(found), str(found), seed, overrides)
 
 
@@ -120,20 +120,23 @@ def _teaching_order(path: Path) -> int:
     return int(tomli.loads(read_text(path))["lesson"]["order"])
 
 
-def _find(path: Path) -> Path:
+def _find(typed: str) -> Path:
+    path = Path(typed)  # which drops a leading ./
     if os.path.exists(path) and not os.path.isdir(path):
         return path
     if os.path.isfile(completed := f"{path}.toml"):
         return Path(completed)
     known = bundled_names()
     name = path.name.lower().removesuffix(".toml")
-    if name in known and str(path.parent) in (".", "scenarios"):
+    if name in known and os.path.dirname(typed) in ("", "scenarios"):
         return known[name]
     if os.path.isdir(path):
         raise ScenarioError(f"{path}: this is a folder; name a scenario file in it")
+    if name in known and str(path.parent) == ".":
+        raise ScenarioError(f"{typed}: no such file; for the bundled scenario, write {quote(name)}")
     beside = map(str, path.parent.glob("*.toml")) if os.path.isdir(path.parent) else ()
     advice = suggest(str(path), beside, suggest(name, known) if known else "check the path")
-    raise ScenarioError(f"{path}: no such file or bundled scenario; {advice}")
+    raise ScenarioError(f"{typed}: no such file or bundled scenario; {advice}")
 
 
 def _read(root: Node, path: str) -> Scenario:

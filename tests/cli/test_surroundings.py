@@ -182,3 +182,15 @@ def test_ctrl_c_in_an_export_leaves_no_file(capsys, monkeypatch):
     assert main(["export", "small", "--format", "csv", "-o", "events.csv"]) == 130
     assert "interrupted" in capsys.readouterr().err
     assert sorted(os.listdir()) == ["endless.toml", "small.toml"]
+
+
+@pytest.mark.parametrize("command", QUESTIONS[:4])
+def test_a_missing_file_is_never_silently_a_lesson(command, capsys, compiled):
+    def said(file, status=0):
+        assert main([*command.split(), file]) == status
+        return capsys.readouterr().err
+
+    assert "./steal.toml: no such file" in said("./steal.toml", 2)
+    assert said("steal") == said("small.toml") == ""
+    for file in ("steal.toml", "scenarios/steal.toml"):
+        assert said(file).count("the bundled lesson `steal`") == 1

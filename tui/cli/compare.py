@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.tui.cli import INTERRUPTED
-from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, refuse_recording
+from gmp_tui.tui.cli.options import add_scenario_arguments, announce_compile, read_scenario
 from gmp_tui.tui.cli.output import note, print_json, progress
 from gmp_tui.tui.cli.play import add_display_arguments, play
 
@@ -35,21 +35,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def sides(args: argparse.Namespace) -> "tuple[Scenario, Scenario]":
-    from gmp_tui.scenario.load import load, loads
+    from gmp_tui.scenario.load import loads
     from gmp_tui.scenario.overrides import given_as, parse_overrides
 
     if not (args.other or args.set):
         raise ScenarioError(
             "nothing to compare; add a second file, or a change such as --set runtime.gomaxprocs=2"
         )
-    for path in filter(None, (args.file, args.other)):
-        refuse_recording(path)
     base = parse_overrides(args.base, "--base")
     changed = parse_overrides([*args.base, *args.set])
     if args.other:
-        return load(args.file, args.seed, changed), load(args.other, args.seed, changed)
+        a = read_scenario(args.file, args.seed, changed)
+        return a, read_scenario(args.other, args.seed, changed)
     with given_as("--base", base):
-        a = load(args.file, args.seed, base)
+        a = read_scenario(args.file, args.seed, base)
     return a, loads(a.source, a.path, args.seed, changed)  # a pipe can be read only once
 
 

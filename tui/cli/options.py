@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from gmp_tui.scenario.errors import ScenarioError
@@ -33,7 +34,7 @@ def add_setting_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def refuse_recording(path: str) -> None:
+def _refuse_recording(path: str) -> None:
     if os.path.isfile(path) and format_of(path) is not Format.SCENARIO:
         raise ScenarioError(
             f"{path}: this command takes a scenario; `gmp-tui import TRACE -o FILE` fits one to an "
@@ -42,10 +43,20 @@ def refuse_recording(path: str) -> None:
 
 
 def scenario_from(args: argparse.Namespace, file: str | None = None) -> "Scenario":
-    from gmp_tui.scenario.load import load, parse_overrides
+    from gmp_tui.scenario.load import parse_overrides
 
-    refuse_recording(file or args.file)
-    return load(file or args.file, args.seed, parse_overrides(args.set))
+    return read_scenario(file or args.file, args.seed, parse_overrides(args.set))
+
+
+def read_scenario(file: str, seed: int | None, overrides: Mapping[str, object]) -> "Scenario":
+    from gmp_tui.scenario.load import bundled_names, load
+
+    _refuse_recording(file)
+    scenario = load(file, seed, overrides)
+    is_missing = file.lower().endswith(".toml") and not os.path.isfile(os.path.expanduser(file))
+    if is_missing and scenario.path == str(bundled_names().get(scenario.name)):
+        note(f"there is no file {file} here, so this is the bundled lesson `{scenario.name}`")
+    return scenario
 
 
 def announce_compile() -> None:

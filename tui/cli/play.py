@@ -71,7 +71,7 @@ def play(
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that spin
     gc.disable()  # importing makes many objects and no garbage
     from gmp_tui.native import kernel
-    from gmp_tui.scenario.load import load
+    from gmp_tui.scenario.load import load, parse_overrides
     from gmp_tui.traces.recorded import recorded
     from gmp_tui.tui.app import GmpApp
 
@@ -86,7 +86,7 @@ def play(
 
             return recorded(reader.read(path))
         if scenario is None:
-            return scenario_from(args, path)
+            return load(path, args.seed, parse_overrides(args.set))
         return load(path, args.seed, scenario.overrides if path == scenario.path else None)
 
     app = GmpApp(
