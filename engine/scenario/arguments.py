@@ -81,6 +81,11 @@ def probability(text: str) -> float:
 def printed(text: str, params: Params) -> tuple[str | Ref, ...]:
     if REFERENCE.fullmatch(text):
         text = f'"{text}"'
+    if text.startswith('"') and not _STRING.match(text):
+        raise BadValue(
+            'this text is not closed on its line; add the `"`, or, if it holds `\\n`, put the '
+            "function between ''' and ''', where TOML leaves backslashes alone"
+        )
     if not (string := _STRING.fullmatch(text)):
         raise BadValue('`print` takes one text in straight double quotes, as in `print "done $i"`')
     pieces: list[str | Ref] = []

@@ -1,11 +1,25 @@
 """Rules that tie one setting to another."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from gmp_tui.model.releases import RELEASES
 from gmp_tui.model.settings import MAX_CPUS, MIN_QUOTA, Machine, Neighbour, Runtime, Traffic
-from gmp_tui.scenario.document import Node
-from gmp_tui.scenario.values import check_interval
+from gmp_tui.scenario.document import Node, fold
+from gmp_tui.scenario.errors import ScenarioError, quote
+from gmp_tui.scenario.values import HOMES, check_interval
+
+# Top-level keys that would pass for the user's own names, and so change the run by their absence.
+STRAYS = ("duration", "seed")
+
+
+def stray(name: str, node: Node) -> ScenarioError:
+    return node.error(f"{quote(name)} does nothing in [{node.path[0]}]; {HOMES[fold(name)]}")
+
+
+def check_strays(top: Container[str], entries: Mapping[str, Node], used: Container[str]) -> None:
+    for name, node in entries.items():
+        if fold(name) in STRAYS and name not in used and fold(name) not in top:
+            raise stray(name, node)
 
 
 def check_machine(machine: Machine, entries: Mapping[str, Node]) -> None:

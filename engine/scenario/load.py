@@ -1,6 +1,7 @@
 """Scenario files in, checked Scenarios out."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
@@ -147,10 +148,7 @@ def _read(root: Node, path: str) -> Scenario:
 
     params = Params.read(part("params", {}))
     sections = _sections({name: part(name, {}) for name in SECTIONS}, path, params)
-    channels = {
-        name: _count(node, params, 0, MAX_CAPACITY)
-        for name, node in _named(part("chan", {})).items()
-    }
+    channels = _named(part("chan", {}))
     sources = _named(part("func", {}))
     if "main" not in sources:
         advice = "add one under [func], such as main = 'sleep 1s'"
@@ -174,13 +172,15 @@ def _read(root: Node, path: str) -> Scenario:
         seed=_count(part("seed", 1), params, 0, MAX_SEED),
         duration=_duration(part("duration", "off"), params),
         params=params.values,
-        channels=channels,
         loads=traffic,
         lesson=read_lesson(part("lesson", {})),
         **sections,
     )
     injections = tuple(_injection(table, scenario, scope) for table in at_tables)
-    scenario = replace(scenario, injections=injections)
+    checks.check_strays(top, channels, scope.used_channels)
+    sizes = {name: _count(node, params, 0, MAX_CAPACITY) for name, node in channels.items()}
+    checks.check_strays(top, part("params", {}).entries(), params.used)
+    scenario = replace(scenario, channels=sizes, injections=injections)
     _check_targets(scenario, at_tables)
     return scenario
 
@@ -232,6 +232,8 @@ def _function(name: str, node: Node, scope: Scope) -> Function:
     if not isinstance(node.value, str):
         advice = HOMES.get(fold(name), "write its statements between ''' and '''")
         raise node.error(f"{quote(node.name)} is not text; {advice}")
+    if fold(name) in checks.STRAYS and re.match(r"\s*[\d$]", node.value):  # as no statement begins
+        raise checks.stray(name, node)
     return parse_function(name, node.value, node.place, scope)
 
 

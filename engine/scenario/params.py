@@ -23,6 +23,7 @@ def as_text(value: object) -> str:
 class Params:
     def __init__(self, values: Mapping[str, object]) -> None:
         self.values = values
+        self.used: set[str] = set()
         self._room = 4 * MAX_FILE_SIZE  # a long value used many times must not fill the memory
 
     @classmethod
@@ -45,6 +46,7 @@ class Params:
             known = [f"${known}" for known in (*self.values, *VARIABLES)]
             advice = suggest(f"${name}", known, "declare it under [params]")
             raise BadValue(f"no param {quote('$' + name)}; {advice}")
+        self.used.add(name)
         text = as_text(self.values[name])
         self._room -= len(text)
         if self._room < 0:

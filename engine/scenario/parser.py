@@ -44,6 +44,7 @@ _HABITS = {
     "while": "use `loop { }`",
     "wait": "use `join`",
     "gosched": "use `yield`",
+    "defer": "write the statement where it should run: at the end, and before each `return`",
     "break": "use `return`",
     "else": "it must follow the `}` of an `if` or a `chance`",
     "after": "it belongs inside `select { }`",
@@ -66,6 +67,7 @@ class Scope:
     params: Params
     spans: set[str] = field(default_factory=set)
     handlers: set[str] = field(default_factory=set)  # of loads, which each have a span
+    used_channels: set[str] = field(default_factory=set)
 
     def function(self, name: str) -> str:
         if name not in self.functions:
@@ -77,6 +79,7 @@ class Scope:
         if arguments.name(name) not in self.channels:
             advice = suggest(name, self.channels, f"declare it under [chan], as in `{name} = 0`")
             raise BadValue(f"no channel {quote(name)}; {advice}")
+        self.used_channels.add(name)
         return name
 
     def handler(self, name: str) -> str:

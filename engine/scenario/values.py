@@ -95,7 +95,9 @@ def _scalar(setting: Field[Any], text: str) -> object:
     if setting.name == "go":
         release = _RELEASE.fullmatch(word)
         if not release or release[1] not in RELEASES:
-            raise BadValue(f"Go {quote(text)} is not modelled; choose from {', '.join(RELEASES)}")
+            # TOML reads an unquoted 1.20 as 1.2, so such a number may not be what was typed.
+            named = "this release of Go" if re.fullmatch(r"1\.\d", text) else f"Go {quote(text)}"
+            raise BadValue(f"{named} is not modelled; choose from {', '.join(RELEASES)}")
         return release[1]
     if setting.name == "gogc" and word in ("off", "_1", "false"):
         return GOGC_OFF

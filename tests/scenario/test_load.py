@@ -133,6 +133,14 @@ def test_lines_are_those_of_the_file(text, lines):
         ("title = “x”", "straight quotes"),
         ("machine = 3", "1: `machine` must be one table"),
         ("[params]\ndepth = 3", "2: `$depth` is built in"),
+        (
+            "[params]\nduration = '1s'",
+            "2: `duration` does nothing in [params]; it belongs at the top",
+        ),
+        ("[params]\nSeed = 7", "2: `Seed` does nothing in [params]"),
+        ("[chan]\nseed = 7", "2: `seed` does nothing in [chan]"),
+        ("[chan]\nduration = '1s'", "2: `duration` does nothing in [chan]"),
+        ("[runtime]\ngo = 1.20", "2: runtime.go: this release of Go is not modelled"),
         ("[chan]\nc = -1", "2: chan.c: `-1` is out of range"),
         ("[[load]]\nfunc = 'main'\nrate = 1\n[[load]]\nrate = 1", "4: this [[load]] has no `func`"),
         ("[[load]]\nfunc = 'main'", "1: this [[load]] has no arrivals"),
@@ -310,3 +318,12 @@ def test_a_measure_cannot_share_the_span_of_a_load():
     with pytest.raises(ScenarioError, match="already measures"):
         injection(loads(FULL), 1, 0, do="measure main { }")
     assert loads("func.main = 'measure main { }'").functions["main"].body[0].span == "main"
+
+
+def test_duration_and_seed_are_still_free_as_names():
+    assert "2: `duration` does nothing in [func]" in failure("[func]\nduration = '1s'\nmain = ''")
+    text = "params.duration = '1s'\nchan.seed = 1\n"
+    text += "func = { main = 'sleep $duration', seed = 'send seed' }"
+    assert loads(text).channels == {"seed": 1}
+    text = "duration = '$duration'\nparams.duration = '1s'" + MAIN
+    assert loads(text, overrides={"duration": "5ms"}).duration == 5 * MS
