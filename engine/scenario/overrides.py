@@ -107,6 +107,8 @@ def typed(value: object) -> object:
     """Text from a command line as a file would hold it, where that loses nothing."""
     if isinstance(value, Enum):
         return value.name.lower()
+    if hasattr(value, "tolist"):  # one of numpy's numbers or arrays
+        value = value.tolist()
     if isinstance(value, tuple | list):
         return [typed(item) for item in value]
     if isinstance(value, str) and "\n" not in value:

@@ -44,11 +44,13 @@ class _Pass(Simulation):
 
 
 def schedtrace(
-    scenario: Scenario, every_ns: int = 10 * MS, detail: bool = False, on_compile: Notice = None
+    scenario: Scenario, every_ns: float = 10 * MS, detail: bool = False, on_compile: Notice = None
 ) -> Iterator[str]:
+    if every_ns < 1:
+        raise ScenarioError(f"every_ns is {every_ns}; the time between lines must be 1 ns or more")
     run, go = _Pass(scenario), scenario.runtime.go
     w = run.world
-    for ns in itertools.count(0, every_ns):
+    for ns in itertools.count(0, round(every_ns)):
         for _ in run.batches(on_compile, ns + 1, logged=False):
             pass
         if run.ended_before(ns):

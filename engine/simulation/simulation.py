@@ -1,5 +1,6 @@
 """Simulation: the one interface behind the app, the commands and Python."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,7 +15,7 @@ from gmp_tui.model.program import Program
 from gmp_tui.model.scenario import Injection, Scenario
 from gmp_tui.model.settings import MS, SECOND
 from gmp_tui.native import kernel
-from gmp_tui.scenario.errors import ScenarioError
+from gmp_tui.scenario.errors import ScenarioError, quote, suggest
 from gmp_tui.scenario.load import MAX_INJECTIONS, injection, load
 from gmp_tui.simulation.audit import audit
 from gmp_tui.simulation.breakpoints import Breakpoint
@@ -42,6 +43,11 @@ class LimitError(ScenarioError):
 
 def _never() -> bool:
     return False
+
+
+def _whole(amount: float) -> int:
+    """People write times and counts as 1e6."""
+    return math.ceil(max(min(amount, NEVER), 0))
 
 
 class Simulation:
@@ -147,7 +153,7 @@ class Simulation:
 
     def seek(self, step: int, cancelled: Cancelled = _never) -> Self:
         """Go to a step, or as near as the start and the end allow."""
-        step = max(step, 0)
+        step = _whole(step)
         checkpoint = self._history.at_or_before(step)
         if step < self.position or checkpoint.step > self.position:
             self.return_to(checkpoint)
@@ -160,8 +166,9 @@ class Simulation:
         self._forward(step, NEVER, cancelled)
         return self
 
-    def seek_time(self, ns: int, cancelled: Cancelled = _never) -> Self:
+    def seek_time(self, ns: float, cancelled: Cancelled = _never) -> Self:
         """Go to the first step at or after a time."""
+        ns = _whole(ns)
         checkpoint = self._history.before_time(ns)
         if ns <= self.now_ns or checkpoint.step > self.position:
             self.return_to(checkpoint)
@@ -181,13 +188,13 @@ class Simulation:
 
     def play(
         self,
-        until_ns: int | None = None,
+        until_ns: float | None = None,
         budget_s: float = 0.01,
         breakpoints: Sequence[Breakpoint] = (),
     ) -> Self:
         """Go forward to the first step at or after a time, a breakpoint, or the budget's end."""
         deadline = time.perf_counter_ns() + budget_s * SECOND
-        until = NEVER if until_ns is None else until_ns
+        until = NEVER if until_ns is None else _whole(until_ns)
         self._watch(breakpoints, NEVER, until, lambda: time.perf_counter_ns() > deadline)
         return self
 
@@ -294,7 +301,10 @@ class Simulation:
 
     def histogram(self, span: str) -> list[tuple[int, int]]:
         """The upper bound in nanoseconds, and the count, of each bucket that has samples."""
-        return histogram(self.world.spans[self.program.spans.index(span)])
+        if span not in (spans := self.program.spans):
+            advice = suggest(span, spans) if spans else "this scenario has none"
+            raise ScenarioError(f"no span {quote(span)}; {advice}")
+        return histogram(self.world.spans[spans.index(span)])
 
     def result(self) -> Result:
         runner = self._runner
