@@ -13,6 +13,7 @@ from gmp_tui.analysis.evidence import Collection, Evidence, Overdue, Site, Stall
 from gmp_tui.analysis.findings import Finding, findings
 from gmp_tui.analysis.rules.base import WAIT_REASONS
 from gmp_tui.analysis.tally import Tally, longer
+from gmp_tui.kernel.base.state import World
 from gmp_tui.model.audit import Audit, Sample, Split
 from gmp_tui.model.codes import GStatus, PStatus, Wait
 from gmp_tui.model.opcodes import Func, Op
@@ -124,7 +125,7 @@ def _evidence(simulation: Simulation, result: Result, audit: Audit, tally: Tally
         ending=tally.ending,
         gc=Collection(
             cycles=w.gc.started,
-            cpu_ns=(tally.scanned_bytes - w.gc.work_left) * w.costs.mark_kb // KB,
+            cpu_ns=_marking_cpu(w, tally),
             marking_ns=tally.marking_ns,
             pause_ns=result.gc_pause_ns,
             forced=tally.forced_cycles,
@@ -135,6 +136,14 @@ def _evidence(simulation: Simulation, result: Result, audit: Audit, tally: Tally
         paused_ns=paused_ns,
         slowest_stop=_slowest_stop(simulation, tally.slowest_stop),
     )
+
+
+def _marking_cpu(w: World, tally: Tally) -> int:
+    """While there is marking to do, idle Ps join in, so every usable core shares the heap."""
+    cycles = w.gc.started - w.gc.work_left / max(w.gc.work_total, 1)
+    cores = max(min(w.sched.gomaxprocs, w.hardware.usable_cpus), 1)
+    fetching = round(cycles * w.costs.shared_mark * (1 - 1 / cores))
+    return (tally.scanned_bytes - w.gc.work_left) * w.costs.mark_kb // KB + fetching
 
 
 def _overdue(simulation: Simulation, result: Result) -> Iterator[Overdue]:

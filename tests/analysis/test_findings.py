@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -322,3 +323,16 @@ def test_any_run_can_be_explained_and_every_setting_can_be_tried(seed):
     for finding in answer.findings:
         assert finding.evidence and finding.settings
         variant(simulation.scenario, finding.settings)
+
+
+def test_the_collectors_time_includes_shared_marking():
+    def collecting(cost):
+        work = "repeat 2000 { cpu 100us; alloc 16KB }"
+        return crowd(4, work, f'costs.shared_mark = "{cost}"').run()
+
+    plain, costly = collecting("0s"), collecting("10ms")
+    assert why(plain).findings == []
+    (finding,) = why(costly).findings
+    share = re.search(r"(\d+)% of the CPU time", " ".join(finding.evidence))[1]
+    added = 1 - plain.result().cpu_ns / costly.result().cpu_ns
+    assert int(share) / 100 == pytest.approx(added, abs=0.04)
