@@ -42,8 +42,8 @@ class Metric:
 
     def floor(self, result: Result) -> dict[str, int] | None:
         """If unfinished requests show that the figure is understated."""
-        floors: dict[str, dict[str, int]]
-        floors = result["unfinished"].get(self.span, {}).get("understated", {})
+        left = result["unfinished"].get(self.span, {})
+        floors: dict[str, dict[str, int]] = left.get("understated", {})
         return floors.get(self.key.rpartition(".")[2])
 
     def text(self, value: float | None, is_floor: bool = False) -> str:
