@@ -194,3 +194,7 @@ def test_a_missing_file_is_never_silently_a_lesson(command, capsys, compiled):
     assert said("steal") == said("small.toml") == ""
     for file in ("steal.toml", "scenarios/steal.toml"):
         assert said(file).count("the bundled lesson `steal`") == 1
+
+
+def test_the_app_says_why_it_cannot_take_stdin():
+    assert "reads its keys from stdin" in shell("- <small.toml").stderr

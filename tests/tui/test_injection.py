@@ -175,3 +175,14 @@ async def test_a_mistake_is_explained_and_changes_nothing(command, complaint):
         await user.command(command)
         assert complaint in user.text
         assert user.frame.step == 0
+
+
+@piloted()
+async def test_a_draw_is_a_time_and_quotes_are_no_part_of_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    async with running() as user:
+        await user.command("go 5 exp(1ms)", "go 2 worker()", 'save "my run.toml"')
+        await user.command("open 'my run.toml'")
+        assert user.session.scenario.path == "my run.toml"
+        done = [(each.do.source, each.copies) for each in user.session.scenario.injections]
+        assert done == [("cpu exp(1ms)", 5), ("repeat 2 { go worker() }", 0)]

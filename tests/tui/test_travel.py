@@ -240,3 +240,14 @@ async def test_play_pauses_at_a_lessons_stops_and_n_jumps_between_them(tmp_path)
         assert user.frame.step == steals[0]
         await user.press("g", "n")
         assert "only for the undisturbed run" in user.text
+
+
+@piloted("pause")
+async def test_pause_never_starts_play():
+    async with running() as user:
+        await user.command("pause")
+        assert "PAUSED" in user.text
+        await user.command("play")
+        assert "PLAYING" in user.text
+        await user.command("pause")
+        assert "PAUSED" in user.text

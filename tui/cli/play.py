@@ -47,7 +47,12 @@ def main(args: argparse.Namespace) -> int:
     return play(args, scenario_from(args) if args.file else None)
 
 
-def _need_terminal() -> None:
+def _need_terminal(args: argparse.Namespace) -> None:
+    if "-" in (args.file, getattr(args, "other", None)):
+        raise ScenarioError(
+            "the app reads its keys from stdin, so it cannot take a scenario there; name a file, "
+            "or print the result with `gmp-tui run -`"
+        )
     # Textual draws on standard error.
     if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
         raise ScenarioError("the app needs a terminal; `gmp-tui run FILE` prints a run's result")
@@ -58,14 +63,14 @@ def _chart(args: argparse.Namespace) -> int:
     from gmp_tui.tui.log_app import LogApp
 
     app = LogApp(read_log(args.file), theme=args.theme, ascii_only=args.ascii)
-    _need_terminal()
+    _need_terminal(args)
     return app.run_in_terminal(mouse=not args.no_mouse)
 
 
 def play(
     args: argparse.Namespace, scenario: "Scenario | None", rival: "Scenario | None" = None
 ) -> int:
-    _need_terminal()
+    _need_terminal(args)
     # Textual would hold a picture back for up to 17 ms; Playback sets the pace of frames.
     os.environ.setdefault("TEXTUAL_FPS", "240")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that spin

@@ -77,8 +77,7 @@ def _view(name: str, *keys: str, aliases: tuple[str, ...] = ()) -> Action:
 
 # fmt: off
 TIME = (
-    Action("play", "Play or pause", lambda desk, _: desk.session.toggle_play(), ("space",),
-           aliases=("pause",)),
+    Action("play", "Play or pause", lambda desk, _: desk.session.toggle_play(), ("space",)),
     Action("step [N]", "One step forwards, or N", _forward(travel.step), ("right",)),
     Action("back [N]", "One step backwards, or N", _backward(travel.step), ("left",)),
     Action("next [WHO]", "To the next event of the selected G, M or P",
@@ -100,6 +99,7 @@ TIME = (
     Action("slower", "Play slower", _plain(travel.change_speed, -1), ("minus",)),
     Action("speed TIME", "Simulated time in a second of play, or max", travel.set_speed,
            words=lambda _: ("1us", "1ms", "1s", "max")),
+    Action("pause", "Pause", lambda desk, _: desk.session.pause()),
 )
 BREAKPOINTS = (
     Action("break [WHERE]", "Stop at a kind, Go function, G, M, P, line or condition",

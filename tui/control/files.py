@@ -10,9 +10,14 @@ from gmp_tui.tui.control.desk import Desk
 from gmp_tui.tui.state.view import OVERVIEW
 
 
+def _unquoted(path: str) -> str:
+    """A name needs no quotes here, but a shell has taught people to type them."""
+    return path[1:-1] if len(path) > 1 and path[0] == path[-1] and path[0] in "\"'" else path
+
+
 def save(desk: Desk, path: str, overwrite: bool) -> None:
     simulation = desk.session.changeable().simulation
-    path = path or f"{simulation.scenario.name}-session.toml"
+    path = _unquoted(path) or f"{simulation.scenario.name}-session.toml"
     if not overwrite and os.path.isfile(os.path.expanduser(path)):
         raise BadValue(f"{path} exists; `:save! {path}` replaces it, `:save NAME` makes another")
     saving.save(path, saving.dumps(simulation.scenario, simulation.injections), overwrite)
@@ -22,7 +27,7 @@ def save(desk: Desk, path: str, overwrite: bool) -> None:
 def open_scenario(desk: Desk, path: str) -> None:
     """With no path, read the current file again. A mistake in the file changes nothing."""
     session = desk.session
-    scenario = session.read(path or session.scenario.path)
+    scenario = session.read(_unquoted(path) or session.scenario.path)
     kept = session.breakpoints if scenario.path == session.scenario.path else ()
     dropped = len(session.simulation.injections)
     session.open(scenario)

@@ -20,6 +20,7 @@ _OPTIONS = re.compile(
     r"(?:(?P<count>[0-9][0-9_,]*)x?(?:\s+|$))?(?:p(?P<p>[0-9]{1,9})(?:\s+|$))?(?P<rest>.*)",
     re.IGNORECASE | re.DOTALL,
 )
+_FUNCTION = re.compile(r"(?!\w+\s*\(.+\))[^\W\d]")  # a name, but no draw such as exp(1ms)
 
 
 def _options(desk: Desk, text: str, usual_count: int = 0) -> tuple[int, int | None, str]:
@@ -90,7 +91,7 @@ def statements(desk: Desk, text: str) -> None:
 def goroutines(desk: Desk, text: str) -> None:
     """They run the named function, or else use the CPU for the given time."""
     count, p, work = _options(desk, text, GOROUTINES)
-    if work[:1].isalpha() or work.startswith("_"):
+    if _FUNCTION.match(work):
         _inject(desk, f"repeat {count} {{ go {work} }}", p)
     else:
         _inject(desk, f"cpu {work or WORK}", p, count)
