@@ -20,8 +20,8 @@ class Watchdog:
         self._main_since = -1
         self._main_ran_at = 0
 
-    def complaint(self, program: Program) -> tuple[str, int] | None:
-        """What is wrong and how to mend it, and the line."""
+    def complaint(self, program: Program, is_whole: bool) -> tuple[str, int] | None:
+        """What is wrong and how to mend it, and the line. Injections may add to the program."""
         w = self._world
         if (timeless := w.timeless - self._timeless) >= TIMELESS_AFTER:
             if 2 * timeless > w.events - self._events:
@@ -30,11 +30,11 @@ class Watchdog:
             self._timeless, self._events = w.timeless, w.events
         if w.events >= self._next_look:
             self._next_look = w.events + ENDLESS_AFTER
-            if why := self._why_endless(w, program):
+            if why := self._why_endless(w, program, _never_closed(program) if is_whole else set()):
                 return f'{why}; set a `duration`, as in duration = "2s"', w.gs[w.sched.main].line
         return None
 
-    def _why_endless(self, w: World, program: Program) -> str | None:
+    def _why_endless(self, w: World, program: Program, stay_open: set[int]) -> str | None:
         main = w.gs[w.sched.main]
         waiting = main.status == GStatus.WAITING
         if waiting and main.wait_reason == Wait.SELECT and not (main.waiting or main.timer_p):
@@ -42,10 +42,11 @@ class Watchdog:
         # A G that waits on channels goes on from wherever the winning case says.
         cases = cases_of(w, main)
         places = [main.pc, *(case.pc for case in cases)]
-        places += [case.closed_pc for case in cases if not case.sending]
-        if not any(can_return(program, pc) for pc in places):
+        places += [case.closed_pc for case in cases if not (case.sending or case.chan in stay_open)]
+        if not any(_can_return(program, pc, stay_open) for pc in places):
             return "main is in a loop that never ends"
-        if waiting and main.wait_reason == Wait.JOIN and (name := _endless_child(w, program)):
+        joins = waiting and main.wait_reason == Wait.JOIN
+        if joins and (name := _endless_child(w, program, stay_open)):
             return f"main waits for `{name}`, which never returns"
         if not waiting or main.since != self._main_since or main.timer_p:
             self._main_since, self._main_ran_at = main.since, w.events
@@ -55,7 +56,12 @@ class Watchdog:
         return None
 
 
-def _endless_child(w: World, program: Program) -> str | None:
+def _never_closed(program: Program) -> set[int]:
+    closed = {op.subject for op in program.code if op.code == Op.CLOSE}
+    return set(range(len(program.channels))) - closed
+
+
+def _endless_child(w: World, program: Program, stay_open: set[int]) -> str | None:
     """A function that only main starts, that it has started, and that cannot return."""
     main = program.numbers["main"]
     own = range(program.entries[main], (*program.entries, len(program.code))[main + 1])
@@ -63,12 +69,12 @@ def _endless_child(w: World, program: Program) -> str | None:
     for by_main, func in starts:
         only_by_main = by_main and (False, func) not in starts
         if only_by_main and w.functions[func].started:
-            if not can_return(program, program.entries[func]):
+            if not _can_return(program, program.entries[func], stay_open):
                 return program.functions[func]
     return None
 
 
-def can_return(program: Program, pc: int) -> bool:
+def _can_return(program: Program, pc: int, stay_open: set[int]) -> bool:
     """Whether any path leads from there to a return. In the runtime's code, assume so."""
     if pc <= max(Routine):
         return True
@@ -76,8 +82,9 @@ def can_return(program: Program, pc: int) -> bool:
     while pending:
         if (pc := pending.pop()) in seen:
             continue
-        if program.code[pc].code == Op.RETURN:
+        if (op := program.code[pc]).code == Op.RETURN:
             return True
         seen.add(pc)
-        pending += program.successors(pc)
+        only_receives = op.code == Op.RECV and op.subject in stay_open
+        pending += [op.target] if only_receives else program.successors(pc)
     return False

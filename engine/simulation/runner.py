@@ -56,6 +56,10 @@ class Runner:
     def plan(self, injections: Iterable[Injection]) -> None:
         self._schedule = in_order(injections)
 
+    @property
+    def is_all_injected(self) -> bool:
+        return len(self.context.applied) == len(self._schedule)
+
     def checkpoint(self, snapshot: Snapshot) -> Checkpoint:
         return Checkpoint(self.world.step, self.world.now, snapshot, self.context)
 

@@ -136,7 +136,7 @@ class Simulation:
         watchdog = Watchdog(self.world, has_end=bool(self.scenario.duration) or before_ns < NEVER)
         is_there = False
         while not self.finished and not is_there:
-            if complaint := watchdog.complaint(self.program):
+            if complaint := watchdog.complaint(self.program, self._runner.is_all_injected):
                 raise self._limit(*complaint)
             if self._runner.wall_ns > deadline and self._runner.wants_compiler:
                 if on_compile:

@@ -6,7 +6,11 @@ from gmp_tui.simulation import endless, memory
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
-FUNCTIONS = {"forever": "loop { cpu 1ms }", "finite": "repeat 50_000 { yield }; send c"}
+FUNCTIONS = {
+    "forever": "loop { cpu 1ms }",
+    "finite": "repeat 50_000 { yield }; send c",
+    "feed": "loop { sleep 1ms; send c }",
+}
 
 
 @pytest.fixture(autouse=True)
@@ -24,6 +28,8 @@ def impatient(monkeypatch):
         ("go forever; join", "main waits for `forever`, which never returns"),
         ("go forever; select { }", "main waits in an empty select"),
         ("go forever; recv c", "main has been blocked"),
+        ("go feed; range c { cpu 1us }", "a loop that never ends"),
+        ("go feed; range c { }", "a loop that never ends"),
     ],
 )
 def test_a_run_that_cannot_end_says_so_unless_it_has_a_duration(main, words):
@@ -44,6 +50,12 @@ def test_a_run_that_cannot_end_says_so_unless_it_has_a_duration(main, words):
 )
 def test_a_run_that_can_end_is_left_to(main):
     assert run(main, "chan.c = 0", **FUNCTIONS).outcome == "ok"
+
+
+def test_a_range_is_left_to_wait_for_a_close_that_is_injected_later():
+    settings = 'chan.c = 1; at = [{time = "100s", do = "close c"}]'
+    feed = "repeat 50_000 { sleep 1ms; send c }; loop { sleep 1ms }"
+    assert run("go feed; range c { }", settings, feed=feed).elapsed_ns >= 100 * 10**9
 
 
 @pytest.mark.parametrize(
