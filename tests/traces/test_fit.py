@@ -14,6 +14,8 @@ from gmp_tui.traces.reader import parse
 from gmp_tui.traces.totals import totals
 from gmp_tui.tui.cli import main
 
+FREE_SHARING = {"costs.shared_kb": "0", "costs.shared_mark": "0"}
+
 
 def elapsed(text, procs, more=()):
     scenario = loads(text, overrides={"runtime.gomaxprocs": procs, **dict(more)})
@@ -38,9 +40,8 @@ def test_a_contended_mutex_keeps_its_syscalls_in_turn():
 
 def test_a_fit_pays_for_shared_memory_only_with_several_ps():
     text = fit(recorded("http-one-p")).text
-    free = {"costs.shared_kb": "0", "costs.shared_mark": "0"}
-    assert elapsed(text, 1) == elapsed(text, 1, free)
-    assert elapsed(text, 2) > 1.03 * elapsed(text, 2, free)
+    assert elapsed(text, 1) == elapsed(text, 1, FREE_SHARING)
+    assert elapsed(text, 2) > 1.03 * elapsed(text, 2, FREE_SHARING)
 
 
 def test_four_clients_in_the_process_keep_at_most_four_ps_busy():
@@ -48,6 +49,14 @@ def test_four_clients_in_the_process_keep_at_most_four_ps_busy():
     assert abs(fitted.figures[0].error) < 0.05
     assert tomllib.loads(fitted.text)["chan"] == {"in_flight": 4}
     assert elapsed(fitted.text, 1) / 4 < elapsed(fitted.text, 8) < elapsed(fitted.text, 2)
+
+
+def test_clients_of_a_handler_that_sleeps_keep_waiting_however_many_ps_there_are():
+    """Each of 8 clients asks 15 times, and the handler sleeps for 2 ms."""
+    fitted = fit(recorded("nap-one-p"))
+    assert abs(fitted.figures[0].error) < 0.05
+    assert "repeat 8 { go job_in_flight }" in fitted.text
+    assert 15 * 2 * MS < elapsed(fitted.text, 8) < 1.1 * elapsed(fitted.text, 1)
 
 
 def test_preemptions_show_how_much_work_holds_a_mutex_that_seldom_blocks():
@@ -58,7 +67,7 @@ def test_preemptions_show_how_much_work_holds_a_mutex_that_seldom_blocks():
 def test_stages_of_a_pipeline_wait_for_each_other():
     text = fit(recorded("stages-one-p")).text
     free = re.sub(r"(un)?lock back_pressure", "", text)
-    assert elapsed(text, 8) > 1.1 * elapsed(free, 8)
+    assert elapsed(text, 8, FREE_SHARING) > 1.1 * elapsed(free, 8, FREE_SHARING)
 
 
 def test_a_pool_becomes_workers_on_a_queue():
@@ -101,6 +110,10 @@ def test_requests_become_a_load():
     assert (load["func"], load["rate"], load["arrivals"]) == ("serve", 100, "regular")
     assert fitted.figures[0].recorded == pytest.approx(MS, rel=0.001)
     assert abs(fitted.figures[0].error) < 0.05
+
+
+def test_a_handler_may_share_the_name_of_the_span_that_times_it():
+    assert abs(fit(server("main.service")).figures[0].error) < 0.05
 
 
 def test_a_name_from_a_trace_stays_text():

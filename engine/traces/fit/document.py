@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 
 import tomlkit
 
@@ -9,23 +10,32 @@ from gmp_tui.analysis.rules.base import count
 from gmp_tui.model.settings import MS, SECOND
 from gmp_tui.scenario.errors import printable
 from gmp_tui.traces.fit.bodies import Writer, pool_jobs, queue, slots, start
-from gmp_tui.traces.fit.groups import Group
+from gmp_tui.traces.fit.groups import JOB, SERVICE_SPAN, Group
+from gmp_tui.traces.fit.relay import job, relayed
 from gmp_tui.traces.fit.shape import Shape
 from gmp_tui.traces.fit.syntax import Lines, block, duration, repeated, size
 from gmp_tui.traces.fit.work import IN_FLIGHT, Style
 
-SERVICE_SPAN = "service"
 _LEAST_CORES = 8
 _RECORDED_COSTS = ("alloc_kb", "fresh_kb", "fault_kb", "touch_kb", "net", "interrupt", "timer_arm")
 
 
 def document(shape: Shape, style: Style) -> str:
+    merged = relayed(shape.groups) if style.relay else []
+    shape = replace(
+        shape,
+        groups=[group for group in shape.groups if group not in merged],
+        background=[group for group in shape.background if group not in merged],
+    )
     sections = [
         *_settings(shape, style),
         _channels(shape, style),
         *_traffic(shape),
         *_functions(shape, style),
     ]
+    if merged:
+        sections.append(["# One job's way through the goroutines that pass it on"])
+        sections[-1] += _function(JOB, job(merged, style))
     return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 
 
@@ -95,6 +105,7 @@ def _functions(shape: Shape, style: Style) -> Iterator[Lines]:
     writer = Writer(shape.groups, style)
     pools = _pools(shape, style)
     fill = [f"repeat {jobs} {{ send {queue(g)} }}; close {queue(g)}" for g, jobs in pools.items()]
+    fill += repeated(style.relay, [f"go {JOB}"])
     yield ["[func]", *_function("main", fill + _main(shape))]
     for group in shape.groups:
         members = len(group.members)

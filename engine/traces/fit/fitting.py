@@ -12,6 +12,7 @@ from gmp_tui.scenario.units import format_duration
 from gmp_tui.simulation.simulation import Simulation
 from gmp_tui.traces.fit.document import document
 from gmp_tui.traces.fit.limits import jobs_in_flight
+from gmp_tui.traces.fit.relay import holds_jobs_up
 from gmp_tui.traces.fit.report import GOOD_ENOUGH, Figure, Trial, busy_ns, figures, warnings
 from gmp_tui.traces.fit.shape import Shape, shape_of
 from gmp_tui.traces.fit.sharing import shared_kb_ns
@@ -66,6 +67,8 @@ def _styles(shape: Shape) -> Iterator[Style]:
     if shape.handler:
         plain = replace(plain, peer_waits=True)
     elif jobs := jobs_in_flight(shape.groups, shape.story):
+        if holds_jobs_up(shape.groups) and not shape.story.is_saturated:
+            yield replace(plain, relay=jobs)
         yield replace(plain, in_flight=jobs)
     yield plain
     yield replace(plain, whole_waits=True)

@@ -9,6 +9,8 @@ import numpy as np
 
 from gmp_tui.traces.fit.lives import OUTSIDE, Life, Step, Stop
 
+SERVICE_SPAN = "service"
+JOB = "job_in_flight"
 MAX_GROUPS = 120
 _MAX_DEPTH = 32
 
@@ -91,12 +93,12 @@ def grouped(lives: list[Life]) -> list[Group]:
 
 
 def _name(groups: list[Group]) -> None:
-    taken = {"main"}
+    taken = {"main", SERVICE_SPAN, JOB}
     for group in groups:
         words = re.findall(r"[A-Za-z0-9]+", group.func.rpartition("/")[2])
         base = "_".join(words[1:] if words[:1] == ["main"] else words)[:60]
         if base == "main" or not base[:1].isalpha():
             base = f"main_{base}"
-        names = (base if number == 1 else f"{base}_{number}" for number in range(1, MAX_GROUPS + 2))
+        names = (base if number == 1 else f"{base}_{number}" for number in range(1, MAX_GROUPS + 3))
         group.name = next(name for name in names if name not in taken)
         taken.add(group.name)

@@ -8,7 +8,7 @@ from statistics import median_low
 from gmp_tui.analysis.rules.base import count
 from gmp_tui.scenario.units import format_duration
 from gmp_tui.simulation.result import Result
-from gmp_tui.traces.fit.document import SERVICE_SPAN
+from gmp_tui.traces.fit.groups import JOB, SERVICE_SPAN
 from gmp_tui.traces.fit.lives import Stop, Story
 from gmp_tui.traces.fit.shape import Shape
 from gmp_tui.traces.fit.work import IN_FLIGHT, Style
@@ -108,10 +108,11 @@ def _inferred(shape: Shape, trial: Trial) -> Iterator[str]:
             "Some waits on other goroutines are replayed at their recorded length, which will "
             "not change with the settings as the real ones would."
         )
-    if trial.style.in_flight:
-        yield (
-            f"The goroutines seem to pass {count(trial.style.in_flight, 'job')} around, as clients "
-            f"and their server do. The channel `{IN_FLIGHT}` holds them to that; check its size."
-        )
+    if jobs := trial.style.in_flight or trial.style.relay:
+        bound = f"The channel `{IN_FLIGHT}` holds them to that; check its size."
+        if trial.style.relay:
+            bound = f"A goroutine `{JOB}` stands for each; check their number."
+        passed = f"The goroutines seem to pass {count(jobs, 'job')} around"
+        yield f"{passed}, as clients and their server do. {bound}"
     for lock in dict.fromkeys(group.lock for group in shape.groups if group.lock):
         yield f"The lock `{lock}` is inferred from how goroutines took turns; check its share."

@@ -4,8 +4,8 @@ from gmp_tui.model.settings import KB, US
 from gmp_tui.traces.fit.lives import Story
 
 # From real programs at one P and at two; docs/traces.md names the host.
-SHARED_KB_NS = 550
-SHARED_MARK_NS = 1300 * US
+SHARED_KB_NS = 700
+SHARED_MARK_NS = 1600 * US
 WAKE_BYTES = KB  # what a goroutine reads when another wakes it
 SOCKET_BYTES = 12 * KB  # what it and the kernel read for a message from a socket
 

@@ -12,6 +12,7 @@ from gmp_tui.traces.fit.lives import PASSES, Step, Stop
 from gmp_tui.traces.fit.syntax import Lines, block, duration, percent, repeated, size
 
 IN_FLIGHT = "in_flight"
+IN_SOCKET = "net 1us  // the job is in a socket until the next poll"
 ENOUGH_DRAWS = 30
 _ALLOCATION = 256 * KB  # at most this at once, so that the collector can keep pace
 _LEAST_BYTES = 64
@@ -32,6 +33,7 @@ class Style:
     shared_kb_ns: float
     kept_share: float  # of allocations
     in_flight: int = 0  # jobs among the groups that take turns; 0 for no limit
+    relay: int = 0  # or so many goroutines that each stand for one such job
     whole_waits: bool = False  # network waits as recorded, with any delay before the poll
     peer_waits: bool = False  # waits on other goroutines as waits of fixed length
     cpu_scale: float = 1.0
@@ -149,7 +151,7 @@ class Work:
                 return _WAITS[stop].format(duration(asked * scale))  # the rest is lateness
         mean = float(lengths.mean()) * stretch * scale
         if stop is Stop.NET and self.style.rations(self.group):
-            return "net 1us  // the job is in a socket until the next poll"
+            return IN_SOCKET
         if stop in PASSES and mean < _NO_WAIT:
             return "yield  // a wait that was over before a P was free to notice"
         if len(lengths) < 50 or lengths.std() < mean / 4:
