@@ -21,7 +21,20 @@ CHURN = 1_350_000
 TRIALS = 5
 
 # SERVER+CLIENT are two processes, and their size is in milliseconds.
-SIZES = {
+HELD_OUT = {
+    "csv": 1500,
+    "http-cache": 6000,
+    "http-files": 5000,
+    "http-gzip": 700,
+    "http-proxy": 3000,
+    "http-query": 1500,
+    "parse-batches": 350,
+    "parse-index": 400,
+    "parse-print": 300,
+    "serve-gzip+ask": 500,
+    "serve-query+ask": 500,
+}
+SIZES = HELD_OUT | {
     "echo": 16_000,
     "format": 300,
     "grep": 400,
