@@ -9,7 +9,7 @@ from gmp_tui.model.settings import SECOND
 from gmp_tui.scenario.errors import ScenarioError
 from gmp_tui.scenario.load import loads
 from gmp_tui.scenario.units import format_duration
-from gmp_tui.simulation.simulation import Simulation
+from gmp_tui.simulation.simulation import Notice, Simulation
 from gmp_tui.traces.fit.document import document
 from gmp_tui.traces.fit.limits import jobs_in_flight
 from gmp_tui.traces.fit.relay import holds_jobs_up
@@ -32,7 +32,7 @@ class Fit:
     warnings: list[str]
 
 
-def fit(trace: Trace, on_compile: Callable[[], None] | None = None) -> Fit:
+def fit(trace: Trace, on_compile: Notice = None) -> Fit:
     if trace.elapsed_ns > trace.generations * _LONGEST_GENERATION:
         raise ScenarioError(
             f"{trace.path}: its clock jumps, to {format_duration(trace.elapsed_ns)} in "

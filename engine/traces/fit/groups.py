@@ -38,6 +38,9 @@ class Group:
     def stops(self) -> Counter[Stop]:
         return Counter(step.stop for step in self.steps)
 
+    def waited(self, stop: Stop) -> int:
+        return sum(step.ns for step in self.steps if step.stop is stop)
+
     @cached_property
     def cpu(self) -> int:
         return sum(life.cpu for life in self.members)

@@ -63,7 +63,7 @@ def job(groups: list[Group], style: Style) -> Lines:
 def _legs(group: Group, style: Style, runs: int, least_ns: float) -> list[_Leg]:
     """One for each kind of wait that matters, and one for work that a goroutine handed over."""
     kinds = [Stop.NET] * (2 * group.stops[Stop.NET] > runs)
-    kinds += [stop for stop in _HOLD_UPS if _waited(group, stop) > least_ns]
+    kinds += [stop for stop in _HOLD_UPS if group.waited(stop) > least_ns]
     legs = {stop: _Leg(Work(style, group), Work(style, group)) for stop in (Stop.PEER, *kinds)}
     for life in group.members:
         leg = legs[Stop.PEER]
@@ -77,7 +77,3 @@ def _legs(group: Group, style: Style, runs: int, least_ns: float) -> list[_Leg]:
                 else:
                     leg.wait.add(Step(stop=step.stop, ns=step.ns, sure_ns=step.sure_ns))
     return list(legs.values())
-
-
-def _waited(group: Group, stop: Stop) -> int:
-    return sum(step.ns for step in group.steps if step.stop is stop)

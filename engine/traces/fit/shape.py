@@ -47,8 +47,7 @@ def shape_of(trace: Trace) -> Shape:
 
 def _mostly_sleeps(group: Group, told: Story) -> bool:
     """It wakes by a timer through most of the trace. The scenario does not wait for those."""
-    slept = sum(step.ns for step in group.steps if step.stop is Stop.SLEEP)
-    return slept > max(4 * group.cpu, len(group.members) * told.elapsed_ns / 2)
+    return group.waited(Stop.SLEEP) > max(4 * group.cpu, len(group.members) * told.elapsed_ns / 2)
 
 
 def _keep_waits_for(background: list[Group], groups: list[Group]) -> None:
