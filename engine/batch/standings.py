@@ -23,7 +23,12 @@ def finished_share(result: Result) -> float:
     return sum(result["spans"][name]["count"] for name in handlers) / arrived if arrived else 1.0
 
 
-def falls_behind(result: Result) -> bool:
+def falls_behind(result: Result, best_share: float) -> bool:
+    """Beside the point that finished the most, or by itself."""
+    return finished_share(result) < KEEPING_UP * best_share or _piles_up(result)
+
+
+def _piles_up(result: Result) -> bool:
     """Whether more arrivals are dropped or unfinished than would merely be in flight at the end."""
     arrived = sum(load["arrived"] for load in result["loads"])
     busy_ns = sum(
@@ -89,10 +94,8 @@ def knees(sweep: Sweep, axis: str, span: str) -> list[Knee]:
     for series in sweep.series(axis):
         series.sort(key=lambda index: _offered(sweep.scenarios[index]))
         points = [sweep.results[index] for index in series]
-        enough = KEEPING_UP * max(map(finished_share, points))
-        behind = (
-            p for p in points if has_failed(p) or falls_behind(p) or finished_share(p) < enough
-        )
+        most = max(map(finished_share, points))
+        behind = (point for point in points if has_failed(point) or falls_behind(point, most))
         saturated = next(behind, None)
         good: list[Result] = []
         lowest = float("inf")

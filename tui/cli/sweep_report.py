@@ -8,7 +8,6 @@ from gmp_tui.analysis.rules.base import count
 from gmp_tui.batch.figures import Result
 from gmp_tui.batch.metrics import RUN_METRICS, Metric, span_metrics
 from gmp_tui.batch.standings import (
-    KEEPING_UP,
     Knee,
     best,
     falls_behind,
@@ -93,7 +92,7 @@ def _table(points: Sequence[Result], columns: Sequence[Metric], metric: Metric) 
     for point in points:
         figures = (column.shown(point) for column in columns)
         note = point["outcome"] if has_failed(point) or not end_alike else ""
-        if falls_behind(point) or finished_share(point) < KEEPING_UP * most:
+        if falls_behind(point, most):
             note = f"{finished_share(point):.0%} finished"
         elif floor := metric.floor(point):
             note = f"{floor['older']:,} unfinished"
