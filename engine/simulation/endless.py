@@ -66,11 +66,10 @@ def _endless_child(w: World, program: Program, stay_open: set[int]) -> str | Non
     main = program.numbers["main"]
     own = range(program.entries[main], (*program.entries, len(program.code))[main + 1])
     starts = [(pc in own, op.subject) for pc, op in enumerate(program.code) if op.code == Op.GO]
-    for by_main, func in starts:
-        only_by_main = by_main and (False, func) not in starts
-        if only_by_main and w.functions[func].started:
-            if not _can_return(program, program.entries[func], stay_open):
-                return program.functions[func]
+    by_others = {func for by_main, func in starts if not by_main}
+    for func in dict.fromkeys(func for _, func in starts if func not in by_others):
+        if w.functions[func].started and not _can_return(program, program.entries[func], stay_open):
+            return program.functions[func]
     return None
 
 

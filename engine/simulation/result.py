@@ -107,7 +107,7 @@ def summarise(w: World, scenario: Scenario, program: Program, wall_ns: int) -> R
     if w.ending == Ending.TIME_UP and not scenario.duration:
         message = "main had not returned after 10,000 simulated hours; set a `duration`"
     loads = [w.loads[number] for number in range(1, w.loads.used)]
-    latency = _summary(w.sched_latency, w.now)
+    latency, spans = _summary(w.sched_latency, w.now), span_summaries(w, program)
     return Result(
         outcome=outcome,
         message=message,
@@ -135,9 +135,9 @@ def summarise(w: World, scenario: Scenario, program: Program, wall_ns: int) -> R
             LoadSummary(program.functions[load.func], load.arrived, load.accepted, load.dropped)
             for load in loads
         ],
-        spans=span_summaries(w, program),
+        spans=spans,
         unfinished={
-            program.spans[span]: _unfinished(w, span)
+            program.spans[span]: _unfinished(w, span, spans[program.spans[span]])
             for span in sorted({load.span for load in loads})
         },
         sched_latency=latency,
@@ -233,11 +233,11 @@ def _summary(span: Span, elapsed_ns: int) -> SpanSummary:
     return SpanSummary(span.count, mean, p50, p90, p99, p999, p9999, span.most, rate)
 
 
-def _unfinished(w: World, number: int) -> Unfinished:
+def _unfinished(w: World, number: int, summary: SpanSummary) -> Unfinished:
     span, waiting = w.spans[number], ages(w, number)
     if not waiting:
         return Unfinished(0, 0, {})
-    summary, finished = _summary(span, w.now), [0, *itertools.accumulate(_counts(span))]
+    finished = [0, *itertools.accumulate(_counts(span))]
     samples, understated = span.count + len(waiting), {}
     for name in ("mean_ns", *_PER_MYRIAD, "max_ns"):
         reported = getattr(summary, name)
