@@ -8,7 +8,7 @@ from gmp_tui.kernel.gmp.runq import ring_at
 from gmp_tui.model.codes import GStatus, PStatus, Task, ThreadState, Wait
 from gmp_tui.model.opcodes import Func
 from gmp_tui.model.settings import Netpoller
-from gmp_tui.simulation.observe import walk
+from gmp_tui.simulation.observe import global_queue, walk
 
 # Those who will wake these Gs hold them by id, in no list.
 HELD_BY_ID = {
@@ -62,8 +62,8 @@ def every_g_is_in_one_place(w):
             assert gp.status in statuses, f"G{gp.goid} has status {gp.status}"
             places[gp.id] += 1
 
-    for queue in (w.sched.runq, w.sched.disabled):
-        found(walk(w, queue), GStatus.RUNNABLE)
+    found(global_queue(w), GStatus.RUNNABLE)
+    found(walk(w, w.sched.disabled), GStatus.RUNNABLE)
     for pp in rows(w.ps):
         found((ring_at(w, pp, offset) for offset in range(pp.runq_size)), GStatus.RUNNABLE)
         found([w.gs[pp.runnext]] if pp.runnext else [], GStatus.RUNNABLE)
@@ -135,7 +135,7 @@ def threads_are_on_one_core(w):
     for mp in rows(w.ms):
         assert seen[mp.id] == (mp.thread.state != ThreadState.ASLEEP)
         if mp.thread.state == ThreadState.ON_CORE:
-            assert w.now <= alarm_time(w, thread_slot(w, mp.id)) < NEVER
+            assert w.now <= alarm_time(w, thread_slot(mp.id)) < NEVER
 
 
 def no_wakeup_is_lost(w):
@@ -149,7 +149,7 @@ def no_wakeup_is_lost(w):
         return
     assert not sched.runq.size, "every P is idle, but the global queue has work"
     poller = w.ms[w.net.poller]
-    wakes = alarm_time(w, thread_slot(w, poller.id))
+    wakes = alarm_time(w, thread_slot(poller.id))
     awake = poller.id and poller.thread.state != ThreadState.ASLEEP
     if sched.timers and w.release.timers_on_ps:
         assert awake or wakes < NEVER, "every P is idle, and nobody waits for the timers"

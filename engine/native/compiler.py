@@ -14,36 +14,17 @@ from types import FunctionType, ModuleType
 from typing import Any, ClassVar, get_type_hints
 
 import llvmlite.binding as llvm
+from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 from numba.cpython.unsafe.numbers import leading_zeros
-from numba.extending import overload_method
+from numba.extending import intrinsic, overload_method
 
+from gmp_tui.native import tuning
 from gmp_tui.native.cache import TARGETS, Target
 from gmp_tui.native.kernel import ENTRY_SYMBOL, target_machine
 from gmp_tui.native.structs import Pointer
-
-# A goroutine switch, a `go` and an exit pass through these. Inlined into the loop, they share
-# their loads and bounds checks. The rest stays out of line, which keeps the compile short.
-HOT_PATH = frozenset(
-    """
-    _run_thread _take_turn _begin_event _end_event paid_off_at postpone _sink _put _precedes
-    log log_on _count_row _write extend casgstatus push_back pop lock_sched
-    run_g steer _act _go _goexit _compute chan_op _try _complete_first selectgo
-    enqueue_sudog end_waits queue_of gopark dropg gosched deschedule ready unpark wakep
-    schedule find_runnable run_found execute take_runnext runqget runqput ring_push ring_pop
-    ring_at globrunqput newproc newproc1 gfget gfput gdestroy tell_parent displaced_by_next
-    globrunqget _join_global record_sample advertise
-    """.split()
-)
-# Calls on that path that are seldom made. LLVM moves them, and what they cost, out of the way.
-COLD_PATH = frozenset(
-    """
-    _look_up _show_to_watches _print end_run gc_start runqputslow mexit gcstopm
-    stoplockedm startlockedm _run_runtime_code injection_event
-    """.split()
-)
 
 
 class _Collector(JITCodeLibrary):
@@ -69,12 +50,27 @@ def _alloca(builder: Any, kind: Any, size: Any = None, name: str = "", zfill: bo
 
 @overload_method(types.Integer, "bit_length")
 def _bit_length(value: Any) -> Callable[[Any], Any]:
-    """numba lacks this method."""
+    """numba lacks this method. Compiled code never asks it of a negative number."""
 
     def bit_length(value: Any) -> Any:
-        return 64 - leading_zeros(abs(value))
+        return 64 - leading_zeros(value)
 
     return bit_length
+
+
+def _expecting(likely: bool) -> Any:
+    """The compiled form of a function of model.hints."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        truth = context.is_true(builder, signature.args[0], values[0])
+        kind = ir.FunctionType(truth.type, [truth.type] * 2)
+        expect = builder.module.declare_intrinsic("llvm.expect", [truth.type], kind)
+        return builder.call(expect, [truth, truth.type(likely)])
+
+    return intrinsic(lambda _, condition: (types.boolean(condition), generate))
+
+
+_HINTS = {"rarely": _expecting(False), "usually": _expecting(True)}
 
 
 def _as_constants(codes: type[enum.IntEnum]) -> ModuleType:
@@ -92,7 +88,7 @@ def _twin(function: Callable[..., Any], twins: dict[Any, Any]) -> Any:
     """A jitted copy of a function that calls jitted copies of those it uses."""
     if function in twins:
         return twins[function]
-    scope = dict(function.__globals__)
+    scope = function.__globals__ | _HINTS
     for name in {op.argval for op in dis.get_instructions(function) if op.opname == "LOAD_GLOBAL"}:
         value = scope.get(name)
         if isinstance(value, FunctionType):
@@ -105,13 +101,6 @@ def _twin(function: Callable[..., Any], twins: dict[Any, Any]) -> Any:
     template = twin.get_call_template
     twin.get_call_template = lambda kinds, named: template(tuple(map(_widened, kinds)), named)
     return twin
-
-
-def _attributes(function: Callable[..., Any]) -> tuple[str, ...]:
-    if function.__name__ in HOT_PATH:
-        return ("alwaysinline",)
-    rare = function.__name__ in COLD_PATH or function.__module__.endswith((".ledger", ".watch"))
-    return ("cold", "noinline") if rare else ()
 
 
 def compile_target(target: Target) -> bytes:
@@ -130,7 +119,7 @@ def compile_target(target: Target) -> bytes:
         whole.link_in(module)
     for function, twin in twins.items():
         for overload in twin.overloads.values():
-            for attribute in _attributes(function):
+            for attribute in tuning.attributes(function):
                 whole.get_function(overload.fndesc.mangled_name).add_function_attribute(attribute)
     (compiled,) = entry.overloads.values()
     for symbol in (*whole.functions, *whole.global_variables):
@@ -139,6 +128,8 @@ def compile_target(target: Target) -> bytes:
         elif not symbol.is_declaration:
             symbol.linkage = llvm.Linkage.internal
 
+    for option in tuning.LLVM_OPTIONS:
+        llvm.set_option("gmp-tui", option)
     machine = target_machine()
     whole.data_layout = str(machine.target_data)
     options = llvm.create_pipeline_tuning_options(speed_level=3)

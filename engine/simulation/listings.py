@@ -2,7 +2,6 @@
 
 import ctypes
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,12 +17,9 @@ from gmp_tui.model.frame import Event, MView
 from gmp_tui.model.settings import QueueOrder
 from gmp_tui.scenario.units import format_duration
 from gmp_tui.simulation.breakpoints import Breakpoint
-from gmp_tui.simulation.observe import walk
 from gmp_tui.simulation.simulation import Simulation
 
 Indexes = NDArray[np.intp]
-
-_FOLLOWED_LINKS = 512  # how far down a linked queue a G's place is looked for
 
 
 def column(table: Any, field: str) -> NDArray[Any]:
@@ -92,8 +88,7 @@ class Places:
     def __init__(self, simulation: Simulation) -> None:
         self._w = w = simulation.world
         self._functions = simulation.program.functions
-        nearest = islice(walk(w, w.sched.runq), _FOLLOWED_LINKS)
-        self._global = {gp.id: place for place, gp in enumerate(nearest, 1)}
+        self._global = np.roll(column(w.global_ring, "g"), -w.sched.runq.head)[: w.sched.runq.size]
 
     def row(self, gp: G) -> GoroutineRow:
         if gp.status == GStatus.WAITING:
@@ -113,12 +108,12 @@ class Places:
 
     def _queued(self, gp: G) -> tuple[str, int | None]:
         w = self._w
-        if gp.id in self._global:
-            return f"number {self._global[gp.id]} in the global queue", None
+        if places := np.flatnonzero(self._global == gp.id).tolist():
+            return f"number {places[0] + 1:,} in the global queue", None
         if p_id := row_where(w.ps, "runnext", gp.id):
             return f"in P{p_id - 1}'s runnext", p_id - 1
         busy = np.flatnonzero(column(w.ps, "runq_size"))
-        for index, slot in np.argwhere(column(w.rings, "slots")[busy] == gp.id).tolist():
+        for index, slot in np.argwhere(column(w.ps, "runq")[busy] == gp.id).tolist():
             pp = w.ps[int(busy[index])]
             if (offset := (slot - pp.runq_head) & RING_MASK) < pp.runq_size:
                 lifo = w.policy.local_order == QueueOrder.LIFO
@@ -126,9 +121,7 @@ class Places:
                 return f"number {place} in P{pp.number}'s queue", pp.number
         if gp.lockedm and w.ms[gp.lockedm].nextp:
             return f"waiting for its own M{w.ms[gp.lockedm].number} to wake", None
-        if w.sched.disabled.size:
-            return "held back until marking ends", None
-        return f"beyond number {_FOLLOWED_LINKS} in the global queue", None
+        return "held back until marking ends", None
 
 
 def _live_threads(w: World) -> Indexes:

@@ -78,7 +78,9 @@ class Memory:
             piece = memoryview(old)[start : start + _MOVED_AT_ONCE]
             block[start : start + len(piece)] = piece
             old.madvise(mmap.MADV_DONTNEED, start, len(piece))
-        table.rows = ctypes.cast(_address(block), type(table.rows))
+        table.rows = ctypes.pointer(table.row_type.from_buffer(block))  # which keeps it alive
+        if name == "gs":  # so that one event can put every G in the global queue
+            self.reserve("global_ring", 2 * capacity)
 
     def use(self, name: str, rows: int) -> range:
         """Have at least that many rows in use, and return the new ones."""

@@ -8,6 +8,7 @@ from gmp_tui.analysis.explain import explain
 from gmp_tui.analysis.rules.base import WAIT_REASONS
 from gmp_tui.analysis.rules.machine import ENDINGS
 from gmp_tui.kernel.base.entities import G, GQueue, M, P
+from gmp_tui.kernel.base.global_ring import global_at
 from gmp_tui.kernel.base.hardware import OUR_PROCESS
 from gmp_tui.kernel.base.state import LOG_ROWS, NEVER, World
 from gmp_tui.kernel.gmp.runq import ring_at
@@ -48,6 +49,10 @@ def events(w: World, context: Context, first: int, last: int) -> tuple[frame.Eve
     rows = range(max(first, w.logged - LOG_ROWS, 0), min(last, w.logged))
     switches = what_ifs(context.scenario.policy)
     return tuple(explain(w.log[row % LOG_ROWS], context.program, switches) for row in rows)
+
+
+def global_queue(w: World) -> Iterator[G]:
+    return (w.gs[global_at(w, offset).g] for offset in range(w.sched.runq.size))
 
 
 def walk(w: World, queue: GQueue) -> Iterator[G]:
@@ -106,7 +111,7 @@ class Observer:
             what_ifs=what_ifs(self._context.scenario.policy),
             cores=tuple(map(self._core, range(w.cores.used))),
             ps=tuple(self._p(p_id, holders.get(p_id)) for p_id in range(1, sched.gomaxprocs + 1)),
-            global_queue=self._queue(walk(w, sched.runq), sched.runq.size),
+            global_queue=self._queue(global_queue(w), sched.runq.size),
             threads=self._threads(tuple(holders.values())),
             goroutines=sched.goroutines,
             waiting=tuple((+waiting).most_common()),

@@ -8,7 +8,7 @@ from typing import Any
 
 from gmp_tui.analysis.rules.machine import ENDINGS
 from gmp_tui.kernel.base.hardware import OUR_PROCESS
-from gmp_tui.kernel.base.spans import bucket_range
+from gmp_tui.kernel.base.spans import bucket_range, total_ns
 from gmp_tui.kernel.base.state import NEVER, Span, World
 from gmp_tui.kernel.gmp.procs import idle_time
 from gmp_tui.kernel.services.pacer import heap_goal
@@ -229,7 +229,7 @@ def _summary(span: Span, elapsed_ns: int) -> SpanSummary:
         return (max(least, span.least) + min(most, span.most)) // 2
 
     p50, p90, p99, p999, p9999 = map(percentile, _PER_MYRIAD.values())
-    mean, rate = round(span.total / span.count), span.count * SECOND / max(elapsed_ns, 1)
+    mean, rate = round(total_ns(span) / span.count), span.count * SECOND / max(elapsed_ns, 1)
     return SpanSummary(span.count, mean, p50, p90, p99, p999, p9999, span.most, rate)
 
 
@@ -244,7 +244,7 @@ def _unfinished(w: World, number: int, summary: SpanSummary) -> Unfinished:
         if not (older := len(waiting) - bisect_right(waiting, reported)):
             continue
         if name == "mean_ns":
-            floor = round((span.total + sum(waiting)) / samples)
+            floor = round((total_ns(span) + sum(waiting)) / samples)
         else:
             floor = _at_rank(_rank(samples, _PER_MYRIAD.get(name, 10_000)), finished, waiting)
         if floor > UNDERSTATED * reported:

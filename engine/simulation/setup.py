@@ -1,6 +1,6 @@
 """Writes a scenario's machine, settings and program into a World."""
 
-from gmp_tui.kernel.base.agenda import END_SLOT, FIRST_CORE_SLOT, VACANT, post
+from gmp_tui.kernel.base.agenda import END_SLOT, FIRST_CORE_SLOT, FIRST_THREAD_SLOT, VACANT, post
 from gmp_tui.kernel.base.books import FREEZES
 from gmp_tui.kernel.base.hardware import OUR_PROCESS
 from gmp_tui.kernel.base.state import LOG_ROWS, NEVER, SPAN_BUCKETS, World
@@ -48,6 +48,7 @@ def build_world(scenario: Scenario, program: Program, audited: bool) -> Memory:
         getattr(w, name).headroom = rows
     for name in ("gs", "ms", "sudogs", "cells", "loads"):
         memory.use(name, 1)  # the nil row
+    memory.use("global_ring", 1)
     memory.reserve("log", LOG_ROWS)
     w.control.log_mask = LOG_ROWS - 1
     w.control.writes_log = True
@@ -101,8 +102,8 @@ def _build_machine(memory: Memory, machine: Machine) -> None:
     for place, cpu in enumerate(sorted(machine.allowed_cpus)):
         w.processes[OUR_PROCESS].cpus[cpu] = True
         hardware.usable_nodes[place] = w.cores[cpu].node
-    memory.use("slots", FIRST_CORE_SLOT + machine.cpus + 1)
-    for place in memory.use("agenda", w.slots.used + 1):
+    memory.use("slots", FIRST_THREAD_SLOT + 1)
+    for place in memory.use("agenda", FIRST_CORE_SLOT + machine.cpus + 2):
         w.agenda[place].when = VACANT
 
 
@@ -159,7 +160,6 @@ def reserve_goroutines(memory: Memory, count: int) -> None:
 
 
 def _allow_ps(memory: Memory, count: int) -> None:
-    memory.use("rings", count + 1)
     for p_id in memory.use("ps", count + 1):
         pp = memory.world.ps[p_id]
         pp.id = p_id

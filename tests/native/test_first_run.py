@@ -13,7 +13,7 @@ import pytest
 
 from gmp_tui import Simulation
 from gmp_tui.kernel.step import loop
-from gmp_tui.native import cache, compiler, kernel
+from gmp_tui.native import cache, compiler, kernel, tuning
 
 GMP_TUI = Path(sys.executable).with_name("gmp-tui")
 LONG = "[func]\nmain = 'repeat 3_000_000 { yield }'"
@@ -109,4 +109,5 @@ def test_a_wrong_id_or_transition_raises_instead_of_corrupting_memory(compiled, 
 def test_every_name_on_the_hot_path_is_a_kernel_function():
     twins = {}
     compiler._twin(loop.advance, twins)
-    assert compiler.HOT_PATH | compiler.COLD_PATH <= {function.__name__ for function in twins}
+    named = tuning.HOT_PATH | tuning.SIDE_PATH | tuning.COLD_PATH
+    assert named <= {function.__name__ for function in twins}

@@ -6,28 +6,30 @@ agenda while it is handled; its handler moves or cancels it.
 """
 
 from gmp_tui.kernel.base.state import NEVER, Alarm, World
+from gmp_tui.model.hints import rarely
+from gmp_tui.model.settings import MAX_CPUS
 
 INJECTION_SLOT = 0
 END_SLOT = 1
 QUOTA_SLOT = 2
 ARRIVAL_SLOT = 3
-FIRST_CORE_SLOT = 4  # then the cores, then the threads
+FIRST_CORE_SLOT = 4
+FIRST_THREAD_SLOT = FIRST_CORE_SLOT + MAX_CPUS
 VACANT = (1 << 63) - 1
 
 
-def thread_slot(w: World, thread_id: int) -> int:
-    return FIRST_CORE_SLOT + w.cores.used + thread_id
+def thread_slot(thread_id: int) -> int:
+    return FIRST_THREAD_SLOT + thread_id
 
 
 def alarm_time(w: World, slot: int) -> int:
-    entry = w.slots[slot]
-    return w.agenda[entry.place].when if entry.armed else NEVER
+    return w.agenda[_place(w, slot)].when if w.slots[slot].armed else NEVER
 
 
 def post(w: World, slot: int, when: int) -> None:
     entry = w.slots[slot]
     if entry.armed:
-        _settle(w, entry.place, slot, when)
+        _settle(w, _place(w, slot), slot, when)
     else:
         entry.armed = True
         w.alarms += 1
@@ -37,12 +39,14 @@ def post(w: World, slot: int, when: int) -> None:
 
 def postpone(w: World, slot: int, when: int) -> bool:
     """A quicker `post`, for the event that is being handled. Return whether it is still first."""
-    second, first = w.agenda[1], w.agenda[0]
-    if first.slot != slot:
+    fourth, third, second, first = w.agenda[3], w.agenda[2], w.agenda[1], w.agenda[0]
+    if rarely(first.slot != slot):
         post(w, slot, when)
-    elif when < second.when or (when == second.when and slot < second.slot):
+    elif when < second.when or (rarely(when == second.when) and slot < second.slot):
         first.when = when
         return True
+    elif when < third.when and when < fourth.when:
+        first.when, first.slot, second.when, second.slot = second.when, second.slot, when, slot
     else:
         _put(w, 0, second.slot, second.when)
         _put(w, _sink(w, 1, slot, when), slot, when)
@@ -53,11 +57,18 @@ def cancel(w: World, slot: int) -> None:
     entry = w.slots[slot]
     if entry.armed:
         entry.armed = False
+        place = _place(w, slot)
         w.alarms -= 1
         last = w.agenda[w.alarms]
         when, last.when = last.when, VACANT
-        if entry.place < w.alarms:
-            _settle(w, entry.place, last.slot, when)
+        if place < w.alarms:
+            _settle(w, place, last.slot, when)
+
+
+def _place(w: World, slot: int) -> int:
+    """The first two events swap places without telling their slots, as two busy threads do."""
+    place = w.slots[slot].place
+    return place if place > 1 else int(w.agenda[0].slot != slot)
 
 
 def _precedes(alarm: Alarm, when: int, slot: int) -> bool:

@@ -140,6 +140,7 @@ class P(Struct):
     gfree_count: i32  # how many dead Gs it keeps
     next_timer: i64
     schedtick: i64
+    global_turn: i64  # before this schedtick, the global queue's turn has not come
     syscalltick: i64
     slice_start: i64
     goid_next: i64
@@ -153,13 +154,18 @@ class P(Struct):
 
     worker_start: i64
     fractional_ns: i64
+    runq: Annotated[Array[i32], MAX_RING]  # a ring; last, so that the rest shares cache lines
 
 
-class Ring(Struct):
-    """A P's local queue, kept apart so that a scan of all Ps stays in the cache."""
+class GlobalQueue(Struct):
+    """The stretch of `World.global_ring` that is in use."""
 
-    slots: Annotated[Array[i32], MAX_RING]
-    padding: Annotated[Array[u8], 64]  # or every ring would compete for the same cache lines
+    head: i32
+    size: i32
+
+
+class Link(Struct):
+    g: i32
 
 
 class Cell(Struct):

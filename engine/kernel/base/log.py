@@ -3,17 +3,18 @@
 from gmp_tui.kernel.base.entities import G, M, P
 from gmp_tui.kernel.base.state import LOG_ROWS, Record, World, extend
 from gmp_tui.model.codes import Rule
+from gmp_tui.model.hints import rarely
 
 
 def log_on(w: World, rule: int, gp: G, mp: M, pp: P, a: int = 0, b: int = 0, c: int = 0) -> None:
     """Log a decision about any G, M and P; the nil rows stand for none."""
-    if _count_row(w):
+    if rarely(_count_row(w)):
         _write(w, rule, gp, mp, pp, a, b, c)
 
 
 def log(w: World, rule: int, gp: G, mp: M, a: int = 0, b: int = 0, c: int = 0) -> None:
     """Log a decision that `mp` made on the P it holds."""
-    if _count_row(w):
+    if rarely(_count_row(w)):
         _write(w, rule, gp, mp, w.ps[mp.p], a, b, c)
 
 
@@ -22,14 +23,15 @@ def log_m(w: World, rule: int, mp: M, a: int = 0, b: int = 0, c: int = 0) -> Non
 
 
 def _count_row(w: World) -> bool:
-    """Count a row, and say whether to write it. The end of the run is the last."""
-    if w.ending:
-        return False
+    """Count a row, and say whether to write it."""
     w.logged += 1
     return w.control.writes_log
 
 
 def _write(w: World, rule: int, gp: G, mp: M, pp: P, a: int, b: int, c: int) -> None:
+    if w.ending:  # the end of the run is the last row
+        w.logged -= 1
+        return
     if w.log.used < LOG_ROWS:
         extend(w, w.log)
     row = w.log[(w.logged - 1) & w.control.log_mask]
@@ -53,9 +55,9 @@ def _show_to_watches(w: World, row: Record) -> None:
     for number in range(w.control.watch_count):
         watch = w.control.watches[number]
         if watch.goid:
-            watch.matched |= watch.goid == row.goid or watch.goid == w.acting_goid
+            watch.matched |= watch.goid == row.goid or watch.goid == w.control.acting_goid
         elif watch.line:
-            watch.matched |= watch.line == w.acting_line
+            watch.matched |= watch.line == w.control.acting_line
         elif watch.m >= 0:
             watch.matched |= watch.m == row.m
         elif watch.p >= 0:
@@ -70,3 +72,4 @@ def end_run(w: World, ending: int, mp: M) -> None:
         log_m(w, Rule.END, mp, ending)
         w.ending = ending
         w.control.next_look = 0
+        w.control.writes_log = True  # so that the rest of the event is not counted

@@ -48,8 +48,10 @@ def draw_bits(gp: G) -> int:
 
 def draw(gp: G, op: Code) -> int:
     """The duration or size of a statement, from the goroutine's own stream."""
-    if op.shape == Shape.FIXED:
-        return op.first
+    return op.first if op.shape == Shape.FIXED else _draw_at_random(gp, op)
+
+
+def _draw_at_random(gp: G, op: Code) -> int:
     if op.shape == Shape.UNIFORM:
         return op.first + draw_bits(gp) % (op.second - op.first + 1)
     factor = -math.log(fraction(draw_bits(gp)))

@@ -2,7 +2,8 @@
 
 from gmp_tui.kernel.base.entities import G
 from gmp_tui.kernel.base.ledger import end_sample
-from gmp_tui.kernel.base.state import Span, World
+from gmp_tui.kernel.base.state import NEVER, Span, World
+from gmp_tui.model.hints import rarely
 
 SUB_BITS = 7
 SUB_BUCKETS = 1 << SUB_BITS
@@ -10,11 +11,16 @@ SUB_BUCKETS = 1 << SUB_BITS
 
 def record_sample(span: Span, ns: int) -> int:
     """Return its bucket."""
-    if ns < span.least or ns > span.most:
-        span.least = min(span.least, ns) if span.count else ns
-        span.most = max(span.most, ns)
+    if rarely(ns > span.most):
+        span.least = span.least if span.count else ns
+        span.most = ns
+    elif rarely(ns < span.least):
+        span.least = ns
     span.count += 1
     span.total += ns
+    if rarely(span.total >= NEVER):
+        span.total -= NEVER
+        span.carries += 1
     shift = (ns | SUB_BUCKETS).bit_length() - SUB_BITS - 1
     bucket = shift * SUB_BUCKETS + (ns >> shift)
     span.buckets[bucket] += 1
@@ -27,6 +33,10 @@ def end_span(w: World, gp: G, number: int) -> None:
     bucket = record_sample(span, ns)
     if w.books.on:
         end_sample(w, gp, number, bucket, ns == span.most)
+
+
+def total_ns(span: Span) -> int:
+    return span.carries * NEVER + span.total
 
 
 def bucket_range(bucket: int) -> tuple[int, int]:

@@ -3,7 +3,19 @@
 from typing import Annotated, TypeVar
 
 from gmp_tui.kernel.base.books import Books, Freeze, Ledger, Parts
-from gmp_tui.kernel.base.entities import Cell, Chan, G, GQueue, Lock, M, P, Ring, Semaphore, Sudog
+from gmp_tui.kernel.base.entities import (
+    Cell,
+    Chan,
+    G,
+    GlobalQueue,
+    GQueue,
+    Link,
+    Lock,
+    M,
+    P,
+    Semaphore,
+    Sudog,
+)
 from gmp_tui.kernel.base.hardware import Core, Hardware, Node, Process
 from gmp_tui.model.codes import Halt, Rule, Wait
 from gmp_tui.model.layout import Array, Struct, Table, f64, flag, i16, i32, i64, u8
@@ -75,7 +87,8 @@ class Line(Struct):
 
 class Span(Struct):
     count: i64
-    total: f64
+    total: i64  # the sum of the samples is this, plus NEVER for each carry
+    carries: i64
     least: i64
     most: i64
     buckets: Annotated[Array[i64], SPAN_BUCKETS]
@@ -133,7 +146,7 @@ class Limits(Struct):
 class Sched(Struct):
     gomaxprocs: i32
     newprocs: i32
-    runq: GQueue
+    runq: GlobalQueue
     in_rings: i32  # totals over all Ps, which spare a thief the search when they are zero
     in_runnext: i32
     lock_free_at: i64
@@ -299,9 +312,12 @@ class Control(Struct):
     last_event: i64
     until: i64
     next_look: i64  # the event at which to look at those three, the watches and the ending
+    horizon: i64  # before this time there is no halt, `until`, barrier or network data to see to
     barrier: i64  # a time to halt at, even between two steps: for an injection, usually
     barrier_after: i64  # the events of that instant that may still go ahead
     injection_coming: flag
+    acting_goid: i64  # the goroutine and the statement of this event, while there are watches
+    acting_line: i32
     watch_count: i32
     stop_on_hit: flag
     hit_step: i64
@@ -313,7 +329,7 @@ class World(Struct):
     gs: Table[G]
     ms: Table[M]
     ps: Table[P]
-    rings: Table[Ring]
+    global_ring: Table[Link]
     cores: Table[Core]
     nodes: Table[Node]
     processes: Table[Process]
@@ -340,14 +356,13 @@ class World(Struct):
 
     now: i64
     owed: i64  # CPU time that the acting thread has run up in this event
-    acting_core: i32  # that thread's core, and the goroutine and statement that it runs
-    acting_line: i32
-    acting_goid: i64
+    acting_core: i32  # that thread's core
     batch: GQueue  # Gs on their way between two places; empty between events
     events: i64
     instant_events: i64  # those handled at exactly `now`
     step: i64
-    step_event: i64  # the event that made the last step
+    quiet_events: i64  # how many have logged nothing since `quiet_step`
+    quiet_step: i64
     logged: i64
     timeless: i64  # statements that took no time, and the line of the last
     timeless_line: i32
@@ -374,6 +389,12 @@ class World(Struct):
     sched_latency: Span
 
 
+def halt(w: World, reason: int) -> None:
+    """Hand control back before the next event."""
+    w.control.halt = reason
+    w.control.horizon = 0
+
+
 def extend(w: World, table: Table[Row]) -> int:
     """Add a zeroed row, and ask for a larger table before the next event could overrun it."""
     table.used += 1
@@ -381,5 +402,5 @@ def extend(w: World, table: Table[Row]) -> int:
         if table.used > table.capacity:
             raise AssertionError("a table outgrew its headroom")
         w.control.needs_room = True
-        w.control.halt = Halt.NEEDS_ROOM
+        halt(w, Halt.NEEDS_ROOM)
     return table.used - 1

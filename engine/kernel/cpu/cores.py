@@ -13,6 +13,7 @@ from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.cpu.placement import busy_siblings, count_idle, distance, first_sibling
 from gmp_tui.kernel.cpu.quota import count_running
 from gmp_tui.model.codes import Rule, ThreadState
+from gmp_tui.model.hints import usually
 from gmp_tui.model.settings import MS, US
 
 NICE_0_WEIGHT = 1024
@@ -151,7 +152,7 @@ def put_on_core(w: World, core: Core, thread: Thread) -> None:
     thread.slowdown = FULL_SPEED
     if thread.process == OUR_PROCESS:
         count_running(w, 1, -latency)
-    post(w, thread_slot(w, thread.id), thread.since + w.costs.thread_switch + thread.remaining)
+    post(w, thread_slot(thread.id), thread.since + w.costs.thread_switch + thread.remaining)
     _share_physical_core(w, core)
     if core.queued:
         arm_tick(w, core)
@@ -163,7 +164,7 @@ def take_off_core(w: World, core: Core, extra_ns: int) -> None:
     update_vruntime(w, core)
     thread.vruntime += float(extra_ns) * NICE_0_WEIGHT / thread.weight
     thread.remaining = work_ahead(w, thread)
-    cancel(w, thread_slot(w, thread.id))
+    cancel(w, thread_slot(thread.id))
     if thread.process == OUR_PROCESS:
         w.hardware.cpu_ns += max(0, w.now - thread.since) + extra_ns
         count_running(w, -1, max(0, thread.since - w.now) + extra_ns)
@@ -177,21 +178,21 @@ def take_interrupt(w: World, core: Core, when: int) -> None:
     """An interrupt holds up the thread on its core. One that comes during another shares it."""
     if core.current and when >= core.interrupt_end:
         core.interrupt_end = when + w.costs.interrupt
-        slot = thread_slot(w, core.current)
+        slot = thread_slot(core.current)
         post(w, slot, alarm_time(w, slot) + w.costs.interrupt)
 
 
 def work_ahead(w: World, thread: Thread) -> int:
     """The CPU work that a running thread must still do before it acts."""
-    ns = alarm_time(w, thread_slot(w, thread.id)) - max(w.now, thread.since)
-    if thread.slowdown == FULL_SPEED:
+    ns = alarm_time(w, thread_slot(thread.id)) - max(w.now, thread.since)
+    if usually(thread.slowdown == FULL_SPEED):
         return ns
     return ns // thread.slowdown * FULL_SPEED + ns % thread.slowdown * FULL_SPEED // thread.slowdown
 
 
 def _slowed(thread: Thread, ns: int) -> int:
     """In two parts, so that no product overflows."""
-    if thread.slowdown == FULL_SPEED:
+    if usually(thread.slowdown == FULL_SPEED):
         return ns
     whole, part = ns >> SPEED_BITS, ns & (FULL_SPEED - 1)
     return whole * thread.slowdown + (part * thread.slowdown >> SPEED_BITS)
@@ -199,7 +200,7 @@ def _slowed(thread: Thread, ns: int) -> int:
 
 def set_work_ahead(w: World, thread: Thread, ns: int) -> None:
     """For a thread that may not have reached its core yet."""
-    post(w, thread_slot(w, thread.id), max(w.now, thread.since) + _slowed(thread, ns))
+    post(w, thread_slot(thread.id), max(w.now, thread.since) + _slowed(thread, ns))
 
 
 def paid_off_at(w: World, thread: Thread) -> int:

@@ -21,7 +21,7 @@ def start_neighbour(w: World, process: int, nice: int, realtime: bool, when: int
     mp.thread.process = process
     mp.thread.realtime = realtime
     mp.thread.weight = REALTIME_WEIGHT if realtime else round(NICE_0_WEIGHT / NICE_STEP**nice)
-    post(w, thread_slot(w, mp.id), when)
+    post(w, thread_slot(mp.id), when)
 
 
 def run_neighbour(w: World, mp: M) -> None:

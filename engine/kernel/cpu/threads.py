@@ -96,7 +96,7 @@ def usleep(w: World, thread: Thread, ns: int) -> None:
 def interrupt_at(w: World, thread: Thread, when: int) -> None:
     """End a thread's sleep by an interrupt at `when`, unless something ends it sooner."""
     if thread.state == ThreadState.ASLEEP and when < NEVER:
-        slot = thread_slot(w, thread.id)
+        slot = thread_slot(thread.id)
         post(w, slot, min(alarm_time(w, slot), max(when, w.now) + w.costs.timer_wake))
 
 
@@ -116,11 +116,11 @@ def start_thread(w: World, thread: Thread) -> None:
     w.owed += w.costs.thread_create
     thread.core = w.acting_core
     thread.vruntime = 0.0
-    post(w, thread_slot(w, thread.id), w.now + w.owed)
+    post(w, thread_slot(thread.id), w.now + w.owed)
 
 
 def wake(w: World, thread: Thread) -> None:
-    cancel(w, thread_slot(w, thread.id))
+    cancel(w, thread_slot(thread.id))
     _arrive(w, thread, w.cores[select_core(w, thread, not thread.has_run)])
 
 
@@ -129,7 +129,7 @@ def wake_by_interrupt(w: World, thread: Thread, core: Core) -> None:
     is_near = core.node == w.cores[thread.core].node
     if is_near and not core.load and not busy_siblings(w, core) and may_run_on(w, thread, core):
         thread.recent_core = thread.core
-        cancel(w, thread_slot(w, thread.id))
+        cancel(w, thread_slot(thread.id))
         _arrive(w, thread, core)
     else:
         wake(w, thread)

@@ -34,18 +34,18 @@ def deschedule(w: World, mp: M, gp: G) -> None:
 
 def gosched(w: World, mp: M, gp: G, preempted: bool) -> None:
     """Go's goschedImpl: to the back of the global queue."""
-    pp = w.ps[mp.p]
     deschedule(w, mp, gp)
-    if preempted and w.sched.gcwaiting and w.release.stopped_g_keeps_p:
-        log(w, Rule.PREEMPT_FOR_STOP, gp, mp)
-        runqput(w, pp, gp, True)
-    else:
+    if not preempted:
         globrunqput(w, gp)
-        if preempted:
-            asked = int(w.sched.gcwaiting or pp.owes_safepoint)
-            log(w, Rule.PREEMPT, gp, mp, w.now - pp.slice_start, w.sched.runq.size, asked)
-        else:
-            log(w, Rule.YIELD, gp, mp, w.sched.runq.size)
+        log(w, Rule.YIELD, gp, mp, w.sched.runq.size)
+    elif w.sched.gcwaiting and w.release.stopped_g_keeps_p:
+        log(w, Rule.PREEMPT_FOR_STOP, gp, mp)
+        runqput(w, w.ps[mp.p], gp, True)
+    else:
+        pp = w.ps[mp.p]
+        globrunqput(w, gp)
+        asked = int(w.sched.gcwaiting or pp.owes_safepoint)
+        log(w, Rule.PREEMPT, gp, mp, w.now - pp.slice_start, w.sched.runq.size, asked)
     if w.release.wakep_after_gosched:
         wakep(w)
 

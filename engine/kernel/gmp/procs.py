@@ -7,6 +7,7 @@ from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.cpu.threads import futex_wake, pin
 from gmp_tui.kernel.gmp.runq import runqempty
 from gmp_tui.model.codes import GStatus, PStatus, Rule
+from gmp_tui.model.hints import rarely
 
 
 def caspstatus(pp: P, old: int, new: int) -> None:
@@ -122,7 +123,7 @@ def stop_p(w: World, mp: M, pp: P) -> None:
 
 def run_safepoint(w: World, pp: P) -> None:
     """Answer the collector's handshake, if this P has yet to."""
-    if pp.owes_safepoint:
+    if rarely(pp.owes_safepoint):
         pp.owes_safepoint = False
         w.sched.safepoint_wait -= 1
         if not w.sched.safepoint_wait:

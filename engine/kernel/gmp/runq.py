@@ -1,12 +1,14 @@
 """Run queues: each P's runnext slot and ring, and the global queue."""
 
 from gmp_tui.kernel.base.entities import G, GQueue, P
+from gmp_tui.kernel.base.global_ring import global_at, global_drop, global_push
 from gmp_tui.kernel.base.ledger import account
-from gmp_tui.kernel.base.lists import pop, push_back, push_front
+from gmp_tui.kernel.base.lists import pop
 from gmp_tui.kernel.base.log import log_on
 from gmp_tui.kernel.base.state import World
 from gmp_tui.model.audit import Part
 from gmp_tui.model.codes import Rule
+from gmp_tui.model.hints import rarely
 from gmp_tui.model.settings import MAX_RING, Overflow, QueueOrder
 
 RING_MASK = MAX_RING - 1
@@ -37,11 +39,11 @@ def runqempty(pp: P) -> bool:
 
 
 def ring_at(w: World, pp: P, offset: int) -> G:
-    return w.gs[w.rings[pp.id].slots[(pp.runq_head + offset) & RING_MASK]]
+    return w.gs[pp.runq[(pp.runq_head + offset) & RING_MASK]]
 
 
 def ring_push(w: World, pp: P, gp: G) -> None:
-    w.rings[pp.id].slots[(pp.runq_head + pp.runq_size) & RING_MASK] = gp.id
+    pp.runq[(pp.runq_head + pp.runq_size) & RING_MASK] = gp.id
     pp.runq_size += 1
     w.sched.in_rings += 1
     if pp.runq_size == 1:
@@ -74,17 +76,19 @@ def take_runnext(w: World, pp: P) -> G:
 
 def runqget(w: World, pp: P) -> G:
     """The ring half of Go's runqget; callers look at runnext first."""
-    return ring_pop(w, pp, w.policy.local_order == QueueOrder.LIFO)
+    if rarely(w.policy.local_order == QueueOrder.LIFO):
+        return ring_pop(w, pp, True)
+    return ring_pop(w, pp, False)
 
 
 def _join_global(w: World, gp: G) -> None:
-    push_back(w, w.sched.runq, gp)
+    global_push(w, gp, False)
     if w.books.on:
         account(w, gp, Part.GLOBAL_QUEUE)
 
 
 def globrunqputhead(w: World, gp: G) -> None:
-    push_front(w.sched.runq, gp)
+    global_push(w, gp, True)
     if w.books.on:
         account(w, gp, Part.GLOBAL_QUEUE)
 
@@ -147,10 +151,23 @@ def global_share(w: World) -> int:
 def globrunqget(w: World, pp: P, count: int) -> G:
     """Take `count` Gs: the first to run, the others for the P's ring, which is empty."""
     lock_sched(w)
-    gp = pop(w, w.sched.runq)
-    for _ in range(count - 1):
-        ring_push(w, pp, pop(w, w.sched.runq))
+    gp = w.gs[global_at(w, 0).g]
+    if count > 1:
+        _fill_ring(w, pp, count - 1)
+    global_drop(w, count)
     return gp
+
+
+def _fill_ring(w: World, pp: P, count: int) -> None:
+    """Copy the Gs that follow the first of the global queue, without visiting them."""
+    for offset in range(count):
+        pp.runq[offset & RING_MASK] = global_at(w, offset + 1).g
+    pp.runq_head, pp.runq_size = 0, count
+    w.sched.in_rings += count
+    advertise(w, pp)
+    if w.books.on:
+        for offset in range(count):
+            account(w, ring_at(w, pp, offset), Part.LOCAL_QUEUE)
 
 
 def runqdrain(w: World, pp: P) -> None:

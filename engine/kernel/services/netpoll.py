@@ -62,6 +62,7 @@ def collect_arrived(w: World, until: int) -> None:
         push_back(w, net.ready, gp)
         take_interrupt(w, w.cores[net.core], gp.when)
     net.next_data = earliest(w, net.pending)
+    w.control.horizon = min(w.control.horizon, net.next_data)
 
 
 def watch_network(w: World) -> None:

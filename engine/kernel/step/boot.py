@@ -55,7 +55,7 @@ def schedinit(w: World, gomaxprocs: int, main: int, live_heap: int) -> None:
 
     w.owed = 0
     _start_loads(w, m0)
-    post(w, thread_slot(w, m0.id), paid_off_at(w, m0.thread))
+    post(w, thread_slot(m0.id), paid_off_at(w, m0.thread))
     log_m(w, Rule.START, m0, gomaxprocs)
     for row in range(w.logged):
         w.log[row].step = 0
@@ -104,6 +104,8 @@ def _start_loads(w: World, m0: M) -> None:
 def reconfigure(w: World) -> None:
     """Bring threads and derived numbers in line with the settings."""
     commit(w)
+    for p_id in range(1, w.ps.used):
+        w.ps[p_id].global_turn = 0
     if w.hardware.quota.per_period or w.hardware.quota.throttled:
         post(w, QUOTA_SLOT, w.now)
     if w.policy.sysmon:

@@ -1,6 +1,6 @@
 """The end of Go's schedule: an M has picked a G, and starts it."""
 
-from gmp_tui.kernel.base.entities import G, M
+from gmp_tui.kernel.base.entities import G, M, P
 from gmp_tui.kernel.base.ledger import account
 from gmp_tui.kernel.base.lists import push_back
 from gmp_tui.kernel.base.log import log
@@ -10,35 +10,35 @@ from gmp_tui.kernel.gmp.locked import startlockedm
 from gmp_tui.kernel.gmp.wake import casgstatus, is_user, stop_spinning, wakep
 from gmp_tui.model.audit import Part
 from gmp_tui.model.codes import GStatus, Rule, Task
+from gmp_tui.model.hints import rarely
 from gmp_tui.model.opcodes import Op
 
 
-def run_found(w: World, mp: M, gp: G, rule: int, b: int = 0, c: int = 0) -> None:
+def run_found(w: World, mp: M, pp: P, gp: G, rule: int, b: int = 0, c: int = 0) -> None:
     """`rule` says where the G was found, and `b` and `c` are its numbers."""
-    if mp.spinning:
+    if rarely(mp.spinning):
         stop_spinning(w, mp)
         wakep(w)  # resetspinning: there may be more work, so somebody else should look
-    if w.sched.user_disabled and is_user(gp) and w.code[gp.pc].code < Op.ACQUIRE:
+    if rarely(w.sched.user_disabled) and is_user(gp) and w.code[gp.pc].code < Op.ACQUIRE:
         push_back(w, w.sched.disabled, gp)
         if w.books.on:
             account(w, gp, Part.WORLD_STOPPED)
         mp.task = Task.SCHEDULE
-    elif gp.lockedm:
+    elif rarely(gp.lockedm):
         startlockedm(w, mp, gp)
     else:
-        execute(w, mp, gp, rule, b, c)
+        execute(w, mp, pp, gp, rule, b, c)
 
 
-def execute(w: World, mp: M, gp: G, rule: int, b: int, c: int) -> None:
+def execute(w: World, mp: M, pp: P, gp: G, rule: int, b: int, c: int) -> None:
     """Only a G from runnext inherits the time slice; any other starts a new tick."""
-    pp = w.ps[mp.p]
+    # Go clears the request, and whoever still needs it repeats it every 100 µs.
+    gp.preempt = w.sched.gcwaiting or pp.owes_safepoint or w.sched.user_disabled
     log(w, rule, gp, mp, w.now - gp.since, b, c)
     record_sample(w.sched_latency, w.now - gp.since)
     casgstatus(w, gp, GStatus.RUNNABLE, GStatus.RUNNING)
     mp.curg = gp.id
     mp.task = Task.RUN
-    # Go clears the request, and whoever still needs it repeats it every 100 µs.
-    gp.preempt = w.sched.gcwaiting or pp.owes_safepoint or w.sched.user_disabled
     if rule != Rule.RUN_NEXT and rule != Rule.RUN_TIMER:
         pp.schedtick += 1
         pp.slice_start = w.now

@@ -9,6 +9,7 @@ from gmp_tui.kernel.base.spans import end_span
 from gmp_tui.kernel.base.state import Code, World, extend
 from gmp_tui.kernel.services.stack import leave_stack
 from gmp_tui.model.codes import Comparison, Ending, Rule
+from gmp_tui.model.hints import usually
 from gmp_tui.model.opcodes import Op
 from gmp_tui.model.settings import MAX_OUTPUT_LINES
 from gmp_tui.model.statements import Variable
@@ -26,30 +27,29 @@ def _operand(gp: G, variable: int, constant: int) -> int:
     return gp.depth if variable == Variable.DEPTH else constant
 
 
-def steer(w: World, mp: M, gp: G, op: Code) -> None:
-    """Run one such op. `gp.pc` already points past it."""
+def steer(w: World, mp: M, gp: G, op: Code) -> int:
+    """Run one such op, and return the address of the next."""
     code = op.code
-    if code == Op.NEXT:
+    if usually(code == Op.NEXT):
         gp.local -= 1
         if gp.local:
-            gp.pc = op.target
-        else:
-            pop_local(w, gp)
+            return op.target
+        pop_local(w, gp)
     elif code == Op.JUMP:
-        gp.pc = op.target
+        return op.target
     elif code == Op.REPEAT:
         count = _operand(gp, op.shape, op.first)
         if count > 0:
             push_local(w, gp, count)
         else:
-            gp.pc = op.target
+            return op.target
     elif code == Op.CHANCE:
         if draw_bits(gp) >= op.first:
-            gp.pc = op.target
+            return op.target
     elif code == Op.IF:
         left, right = _operand(gp, op.shape, op.first), _operand(gp, op.variant, op.second)
         if not holds(left, op.subject, right):
-            gp.pc = op.target
+            return op.target
     elif code == Op.MEASURE:
         push_local(w, gp, w.now)
         if w.books.on:
@@ -66,13 +66,14 @@ def steer(w: World, mp: M, gp: G, op: Code) -> None:
     elif code == Op.STACK_LEAVE:
         leave_stack(w, gp)
     elif code == Op.RESUME:
-        gp.pc = gp.return_pc
+        return gp.return_pc
     else:
         _print(w, mp, gp, op)
+    return gp.pc + 1
 
 
 def _print(w: World, mp: M, gp: G, op: Code) -> None:
-    gp.line = w.acting_line = op.line
+    gp.line = w.control.acting_line = op.line
     if w.output.used >= MAX_OUTPUT_LINES:
         end_run(w, Ending.TOO_MUCH_OUTPUT, mp)
         return

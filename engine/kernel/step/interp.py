@@ -42,6 +42,7 @@ from gmp_tui.kernel.services.traffic import accept
 from gmp_tui.kernel.services.world import for_each_p, start_the_world, stop_the_world
 from gmp_tui.kernel.step.flow import steer
 from gmp_tui.model.codes import Ending, Rule, Task, ThreadState
+from gmp_tui.model.hints import rarely
 from gmp_tui.model.opcodes import Func, Op
 
 OPS_PER_EVENT = 64  # so that a loop without a statement in it still takes time, and can be stopped
@@ -49,21 +50,21 @@ OPS_PER_EVENT = 64  # so that a loop without a statement in it still takes time,
 
 def run_g(w: World, mp: M, gp: G) -> None:
     mp.computing = mp.call = 0
-    w.acting_goid = gp.goid
+    w.control.acting_goid = gp.goid
+    pc = gp.pc
     for _ in range(OPS_PER_EVENT):
-        op = w.code[gp.pc]
+        op = w.code[pc]
         if op.code < Op.SPIN:
-            gp.pc += 1
-            steer(w, mp, gp, op)
-        elif gp.preempt and _is_safe_point(w, op):
+            pc = gp.pc = steer(w, mp, gp, op)
+        elif rarely(gp.preempt) and _is_safe_point(w, op):
             gosched(w, mp, gp, True)
             return
         else:
-            gp.pc += 1
+            gp.pc = pc + 1
             if op.line:
-                gp.line = w.acting_line = op.line
+                gp.line = w.control.acting_line = op.line
             _act(w, mp, gp, op)
-            if not w.owed and mp.thread.state == ThreadState.ON_CORE:
+            if rarely(not w.owed) and mp.thread.state == ThreadState.ON_CORE:
                 _note_timeless(w, op.line, 1)
             return
     if gp.preempt and w.limits.async_preempt and gp.pc >= w.functions[Func.ACCEPT].entry:

@@ -4,15 +4,15 @@ from gmp_tui.kernel.base.agenda import (
     ARRIVAL_SLOT,
     END_SLOT,
     FIRST_CORE_SLOT,
+    FIRST_THREAD_SLOT,
     INJECTION_SLOT,
     QUOTA_SLOT,
     postpone,
-    thread_slot,
 )
 from gmp_tui.kernel.base.entities import M
 from gmp_tui.kernel.base.ledger import close_books
 from gmp_tui.kernel.base.log import end_run, log_m
-from gmp_tui.kernel.base.state import World
+from gmp_tui.kernel.base.state import World, halt
 from gmp_tui.kernel.cpu.cores import paid_off_at
 from gmp_tui.kernel.cpu.neighbours import run_neighbour
 from gmp_tui.kernel.cpu.threads import core_event, quota_event, wake_by_interrupt, wake_by_timer
@@ -24,8 +24,9 @@ from gmp_tui.kernel.step.interp import run_g
 from gmp_tui.kernel.step.schedule import give_up, poll_return, schedule
 from gmp_tui.kernel.step.steal import grab_runnext
 from gmp_tui.kernel.step.sysmon import sysmon
-from gmp_tui.kernel.step.watch import check_watches
+from gmp_tui.kernel.step.watch import check_watches, forget_actor
 from gmp_tui.model.codes import Ending, GStatus, Halt, Rule, Task, ThreadState
+from gmp_tui.model.hints import rarely, usually
 
 MAX_QUIET_EVENTS = 1024  # a step is never further away than this, so a caller never waits long
 
@@ -36,44 +37,63 @@ def advance(w: World) -> None:
     if w.books.closing:
         close_books(w)
         return
-    control.halt, control.next_look = Halt.NONE, 0
-    while not control.halt:
+    control.halt, control.next_look, control.horizon = Halt.NONE, 0, 0
+    forget_actor(w)
+    while True:
         when, slot = w.agenda[0].when, w.agenda[0].slot
-        if when >= control.barrier and slot != INJECTION_SLOT:
-            handled = w.instant_events if when == w.now else 0
-            if when > control.barrier or handled >= control.barrier_after:
-                control.halt = Halt.AT_BARRIER
+        if rarely(when >= control.horizon) and not _may_go_ahead(w, when, slot):
+            if control.halt:
                 return
-        if when >= w.net.next_data:
-            collect_arrived(w, w.net.next_data)
-            continue  # its interrupt may have put this event off
-        w.instant_events = w.instant_events + 1 if when == w.now else 1
-        mp = w.ms[max(slot - thread_slot(w, 0), 0)]
-        if mp.thread.state == ThreadState.ON_CORE:
-            _run_thread(w, mp, slot, when)
-        else:
-            first_row = _begin_event(w, when)
-            _dispatch(w, slot, mp)
-            _end_event(w, first_row)
+            continue
+        w.instant_events = w.instant_events + 1 if rarely(when == w.now) else 1
+        if usually(slot >= FIRST_THREAD_SLOT):
+            mp = w.ms[slot - FIRST_THREAD_SLOT]
+            if usually(mp.thread.state == ThreadState.ON_CORE):
+                _run_thread(w, mp, slot, when)
+                continue
+        first_row = _begin_event(w, when)
+        _dispatch(w, slot)
+        _end_event(w, first_row)
+
+
+def _may_go_ahead(w: World, when: int, slot: int) -> bool:
+    """See to whatever comes before an event that is past the horizon, and move the horizon."""
+    control = w.control
+    if control.halt:
+        return False
+    if when >= control.barrier and slot != INJECTION_SLOT:
+        handled = w.instant_events if when == w.now else 0
+        if when > control.barrier or handled >= control.barrier_after:
+            halt(w, Halt.AT_BARRIER)
+            return False
+    data_first = when >= w.net.next_data  # its interrupt may put this event off
+    if data_first:
+        collect_arrived(w, w.net.next_data)
+    elif when >= control.until:
+        control.next_look = 0
+    control.horizon = min(control.until, control.barrier, w.net.next_data)
+    return not data_first
 
 
 def _begin_event(w: World, when: int) -> int:
     w.now = when
-    w.events += 1
-    w.owed = w.acting_goid = w.acting_line = 0
+    w.owed = 0
     return w.logged
 
 
 def _end_event(w: World, first_row: int) -> None:
     """An event that logged something is a step."""
     control = w.control
-    if w.logged == first_row:
-        if w.events - w.step_event < MAX_QUIET_EVENTS:
+    w.events += 1
+    if rarely(w.logged == first_row):
+        w.quiet_events = w.quiet_events + 1 if w.quiet_step == w.step else 1
+        w.quiet_step = w.step
+        if w.quiet_events < MAX_QUIET_EVENTS:
+            forget_actor(w)
             return
         log_m(w, Rule.QUIET, w.ms[0], MAX_QUIET_EVENTS)
     w.step += 1
-    w.step_event = w.events
-    if w.events >= control.next_look or w.now >= control.until:
+    if rarely(w.events >= control.next_look):
         _look_up(w)
 
 
@@ -82,20 +102,25 @@ def _look_up(w: World) -> None:
     control = w.control
     control.next_look = min(control.last_event, w.events + control.last_step - w.step)
     if w.events >= control.next_look or w.now >= control.until or w.ending:
-        control.halt = Halt.PAUSED
+        halt(w, Halt.PAUSED)
     if control.watch_count:
         control.next_look = 0
         check_watches(w)
 
 
-def _dispatch(w: World, slot: int, sleeper: M) -> None:
+def _wake_sleeper(w: World, mp: M) -> None:
+    if mp.id == w.net.poller and w.net.ready.size:
+        wake_by_interrupt(w, mp.thread, w.cores[w.net.core])
+    else:
+        wake_by_timer(w, mp.thread)
+
+
+def _dispatch(w: World, slot: int) -> None:
     """Any event but that of a running thread."""
     if slot == ARRIVAL_SLOT:
         arrival_event(w)
-    elif sleeper.id and sleeper.id == w.net.poller and w.net.ready.size:
-        wake_by_interrupt(w, sleeper.thread, w.cores[w.net.core])
-    elif sleeper.id:
-        wake_by_timer(w, sleeper.thread)
+    elif slot >= FIRST_THREAD_SLOT:
+        _wake_sleeper(w, w.ms[slot - FIRST_THREAD_SLOT])
     elif slot >= FIRST_CORE_SLOT:
         core_event(w, w.cores[slot - FIRST_CORE_SLOT])
     elif slot == QUOTA_SLOT:
@@ -108,18 +133,15 @@ def _dispatch(w: World, slot: int, sleeper: M) -> None:
 
 def _run_thread(w: World, mp: M, slot: int, when: int) -> None:
     """A thread acts, pays for that, and acts again, until it sleeps or something else is due."""
-    control = w.control
     w.acting_core = mp.thread.core
     while True:
         first_row = _begin_event(w, when)
         _take_turn(w, mp)
         _end_event(w, first_row)
-        if mp.thread.state != ThreadState.ON_CORE:
+        if rarely(mp.thread.state != ThreadState.ON_CORE):
             return
         when = paid_off_at(w, mp.thread)
-        if not postpone(w, slot, when):
-            return
-        if control.halt or when >= w.net.next_data or when >= control.barrier:
+        if not postpone(w, slot, when) or rarely(when >= w.control.horizon):
             return
         w.instant_events = 1
 
@@ -131,7 +153,7 @@ def _take_turn(w: World, mp: M) -> None:
         # An exit leaves nothing to look at, so the search for the next G shares its event.
         if gp.status != GStatus.DEAD or mp.task != Task.SCHEDULE:
             return
-    elif not Task.SCHEDULE <= mp.task <= Task.LOCKED_WAKE:
+    elif rarely(not Task.SCHEDULE <= mp.task <= Task.LOCKED_WAKE):
         _do_other_task(w, mp)
         return
     schedule(w, mp)

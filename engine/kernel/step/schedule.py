@@ -30,44 +30,53 @@ from gmp_tui.kernel.services.timers import run_timers
 from gmp_tui.kernel.step.execute import execute, run_found
 from gmp_tui.kernel.step.steal import steal_work
 from gmp_tui.model.codes import Rule, Task, WorkerMode
+from gmp_tui.model.hints import rarely, usually
 
 
 def schedule(w: World, mp: M) -> None:
-    if mp.lockedg and mp.task == Task.SCHEDULE:
+    if rarely(mp.lockedg):
+        _resume_locked(w, mp)
+        return
+    if rarely(mp.nextp):
+        acquirep(w, mp, w.ps[mp.nextp])
+    find_runnable(w, mp, w.ps[mp.p])
+
+
+def _resume_locked(w: World, mp: M) -> None:
+    """An M that is locked to a G sleeps until it is handed a P to run that on."""
+    if mp.task == Task.SCHEDULE:
         stoplockedm(w, mp)
         return
     if mp.nextp:
         acquirep(w, mp, w.ps[mp.nextp])
-    if mp.lockedg:
-        execute(w, mp, w.gs[mp.lockedg], Rule.RUN_LOCKED, 0, 0)
-    else:
-        find_runnable(w, mp, w.ps[mp.p])
+    execute(w, mp, w.ps[mp.p], w.gs[mp.lockedg], Rule.RUN_LOCKED, 0, 0)
 
 
 def find_runnable(w: World, mp: M, pp: P) -> None:
     sched = w.sched
-    if sched.gcwaiting:
+    if rarely(sched.gcwaiting):
         gcstopm(w, mp)
         return
     run_safepoint(w, pp)
-    if wake_time(w, pp) <= w.now:
+    if rarely(wake_time(w, pp) <= w.now):
         run_timers(w, mp, pp)
 
     mode = background_mode(w, pp) if w.gc.blacken else WorkerMode.NONE
-    interval = w.policy.global_check
-    if mode:
-        run_found(w, mp, take_worker(w, pp, mode), Rule.RUN_WORKER, mode)
+    if rarely(mode):
+        run_found(w, mp, pp, take_worker(w, pp, mode), Rule.RUN_WORKER, mode)
         wakep(w)
-    elif sched.runq.size and interval and pp.schedtick % interval == 0:
-        run_found(w, mp, globrunqget(w, pp, 1), Rule.RUN_FAIR, pp.schedtick, interval)
+    elif sched.runq.size and rarely(_is_global_turn(w, pp)):
+        run_found(
+            w, mp, pp, globrunqget(w, pp, 1), Rule.RUN_FAIR, pp.schedtick, w.policy.global_check
+        )
     elif pp.runnext:
-        run_found(w, mp, take_runnext(w, pp), Rule.RUN_NEXT, w.now - pp.slice_start)
+        run_found(w, mp, pp, take_runnext(w, pp), Rule.RUN_NEXT, w.now - pp.slice_start)
     elif pp.runq_size:
-        run_found(w, mp, runqget(w, pp), Rule.RUN_LOCAL, pp.runq_size)
+        run_found(w, mp, pp, runqget(w, pp), Rule.RUN_LOCAL, pp.runq_size)
     elif sched.runq.size:
         _refill(w, mp, pp)
     elif w.net.waiters and not w.net.poller and netpoll(w, mp).size:
-        _run_polled(w, mp, w.batch)
+        _run_polled(w, mp, pp, w.batch)
     elif mp.spinning:
         steal_work(w, mp)
     elif 2 * sched.nmspinning < sched.gomaxprocs - sched.npidle:
@@ -76,6 +85,15 @@ def find_runnable(w: World, mp: M, pp: P) -> None:
         steal_work(w, mp)
     else:
         give_up(w, mp)
+
+
+def _is_global_turn(w: World, pp: P) -> bool:
+    """Go's schedtick%61 == 0, without a division at every tick."""
+    if usually(pp.schedtick < pp.global_turn):
+        return False
+    interval = w.policy.global_check
+    pp.global_turn = pp.schedtick + -pp.schedtick % interval if interval else NEVER
+    return pp.schedtick == pp.global_turn
 
 
 def gcstopm(w: World, mp: M) -> None:
@@ -87,24 +105,24 @@ def gcstopm(w: World, mp: M) -> None:
 
 def _refill(w: World, mp: M, pp: P) -> None:
     length, count = w.sched.runq.size, global_share(w)
-    run_found(w, mp, globrunqget(w, pp, count), Rule.RUN_GLOBAL, count, length)
+    run_found(w, mp, pp, globrunqget(w, pp, count), Rule.RUN_GLOBAL, count, length)
 
 
-def _run_polled(w: World, mp: M, found: GQueue) -> None:
+def _run_polled(w: World, mp: M, pp: P, found: GQueue) -> None:
     count = found.size
     gp = pop(w, found)
     injectglist(w, mp, found)
-    run_found(w, mp, gp, Rule.RUN_POLLED, count, w.now - gp.when)
+    run_found(w, mp, pp, gp, Rule.RUN_POLLED, count, w.now - gp.when)
 
 
 def give_up(w: World, mp: M) -> None:
     """Nothing to steal: mark for the collector, or take a last look and release the P."""
     sched, pp = w.sched, w.ps[mp.p]
     mp.task = Task.SCHEDULE
-    if sched.gcwaiting or pp.owes_safepoint or not runqempty(pp):
+    if rarely(sched.gcwaiting) or pp.owes_safepoint or not runqempty(pp):
         return
     if idle_worker_wanted(w):
-        run_found(w, mp, take_worker(w, pp, WorkerMode.IDLE), Rule.RUN_WORKER, WorkerMode.IDLE)
+        run_found(w, mp, pp, take_worker(w, pp, WorkerMode.IDLE), Rule.RUN_WORKER, WorkerMode.IDLE)
     elif sched.runq.size:
         _refill(w, mp, pp)
     elif not mp.spinning and sched.needspinning and w.release.only_spinners_recheck:
@@ -150,7 +168,7 @@ def poll_return(w: World, mp: M) -> None:
         injectglist(w, mp, found)
         stopm(w, mp)
     elif found.size:
-        _run_polled(w, mp, found)
+        _run_polled(w, mp, pp, found)
     else:
         mp.task = Task.SCHEDULE
         if mp.was_spinning:

@@ -91,7 +91,7 @@ def _visit(w: World, mp: M, victim: P, is_last: bool) -> bool:
         pp = w.ps[mp.p]
         if pp.runnext or pp.runq_size:
             gp = take_runnext(w, pp) if pp.runnext else runqget(w, pp)
-            run_found(w, mp, gp, Rule.RUN_TIMER, victim.number)
+            run_found(w, mp, pp, gp, Rule.RUN_TIMER, victim.number)
             return True
         mp.search.ran_timer = True
     if not (victim.runq_size or victim.runnext) or not w.policy.stealing:
@@ -144,4 +144,4 @@ def _run_stolen(w: World, mp: M, victim: P, gp: G, count: int, had: int) -> None
         w.sched.remote_steals += 1
         rule = Rule.STEAL_REMOTE
     log(w, rule, gp, mp, victim.number, count, had)
-    run_found(w, mp, gp, Rule.RUN_STOLEN, victim.number, count)
+    run_found(w, mp, w.ps[mp.p], gp, Rule.RUN_STOLEN, victim.number, count)

@@ -1,6 +1,6 @@
 """Breakpoints, tested after each step without leaving the kernel."""
 
-from gmp_tui.kernel.base.state import Watch, World
+from gmp_tui.kernel.base.state import Watch, World, halt
 from gmp_tui.kernel.gmp.runq import runqlen
 from gmp_tui.kernel.step.flow import holds
 from gmp_tui.model.codes import Gauge, Halt
@@ -40,9 +40,15 @@ def condition_holds(w: World, watch: Watch) -> bool:
     return holds(read_gauge(w, watch.gauge), watch.comparison, watch.threshold)
 
 
+def forget_actor(w: World) -> None:
+    """Needed between any two events while there are watches, and at no other time."""
+    w.control.acting_goid = w.control.acting_line = 0
+
+
 def check_watches(w: World) -> None:
     """Note the first watch that the step's log rows, or the state after it, satisfy."""
     control = w.control
+    forget_actor(w)
     for number in range(control.watch_count - 1, -1, -1):
         watch = control.watches[number]
         hit = watch.matched
@@ -55,4 +61,4 @@ def check_watches(w: World) -> None:
             control.hit_step = w.step
             control.hit_watch = number
             if control.stop_on_hit:
-                control.halt = Halt.PAUSED
+                halt(w, Halt.PAUSED)

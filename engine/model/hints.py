@@ -1,0 +1,6 @@
+"""Which way a branch goes in a long run, as in `if rarely(w.ending):`.
+
+The compiler moves the other way aside, so that the common path is a straight line.
+"""
+
+rarely = usually = bool

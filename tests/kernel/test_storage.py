@@ -1,0 +1,50 @@
+"""The kernel's own data structures, each beside a plain one that must agree with it."""
+
+from collections import deque
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from runs import Logged, start
+
+from gmp_tui.kernel.base.global_ring import global_drop, global_push
+from gmp_tui.kernel.base.spans import record_sample, total_ns
+from gmp_tui.model.codes import Rule
+from gmp_tui.model.settings import MAX_DURATION
+from gmp_tui.simulation.observe import global_queue
+
+
+@settings(max_examples=50)
+@given(st.lists(st.sampled_from(["tail", "tail", "head", "drop"]), min_size=10, max_size=40))
+def test_the_global_ring_keeps_its_order_as_it_wraps_and_doubles(moves):
+    w = start("repeat 40 { go f }; cpu 1ms", procs=1, f="yield").step(60).world
+    expected = deque()
+    for g_id, move in enumerate(moves, 1):
+        if move != "drop":
+            global_push(w, w.gs[g_id], move == "head")
+            (expected.appendleft if move == "head" else expected.append)(g_id)
+        elif expected:
+            global_drop(w, 1)
+            expected.popleft()
+        assert [gp.id for gp in global_queue(w)] == list(expected)
+
+
+def test_one_event_can_put_every_goroutine_in_the_global_queue(compiled):
+    main = "repeat 5_000 { go f }; sleep 1s; close gate; join"
+    run = Logged(main, "chan.gate = 0", procs=1, f="recv gate")
+    assert max(run.numbers(Rule.OVERFLOW, "b")) > 4_700
+    assert len(run.rows(Rule.EXIT)) == 5_000
+
+
+def test_a_new_interval_for_the_global_queue_holds_at_once():
+    change = 'at = [{ time = "100us", set = { "policy.global_check" = 7 } }]'
+    settings = f"policy.global_check = 100_000; {change}"
+    run = Logged("repeat 20 { go f }; join", settings, procs=1, f="repeat 100 { yield }")
+    ticks = run.numbers(Rule.RUN_FAIR, "b")
+    assert ticks[0] % 7 == 0 and len(ticks) > 100
+
+
+def test_the_sum_of_a_span_may_outgrow_a_machine_word():
+    span = start("yield").world.sched_latency
+    for _ in range(1000):
+        record_sample(span, MAX_DURATION)
+    assert total_ns(span) == 1000 * MAX_DURATION > 1 << 64
