@@ -191,11 +191,12 @@ class Simulation:
         until_ns: float | None = None,
         budget_s: float = 0.01,
         breakpoints: Sequence[Breakpoint] = (),
+        last_step: int = NEVER,
     ) -> Self:
-        """Go forward to the first step at or after a time, a breakpoint, or the budget's end."""
+        """Go forward to a time, a breakpoint, a step or the budget's end, whichever is first."""
         deadline = time.perf_counter_ns() + budget_s * SECOND
         until = NEVER if until_ns is None else _whole(until_ns)
-        self._watch(breakpoints, NEVER, until, lambda: time.perf_counter_ns() > deadline)
+        self._watch(breakpoints, last_step, until, lambda: time.perf_counter_ns() > deadline)
         return self
 
     def search(

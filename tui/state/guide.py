@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.simulation.breakpoints import lesson_breakpoints
 from gmp_tui.simulation.simulation import Simulation
+from gmp_tui.tui.state.journeys import END
 
 
 class Narration(NamedTuple):
@@ -41,6 +42,16 @@ class Guide:
                 return False
             self._search(scout, math.inf, cancelled)
         return True
+
+    def clear_until(self, step: int, due_ns: int | None, cancelled: Callable[[], bool]) -> int:
+        """How far a run can go from a step, on its way to a time, and be sure to pass no stop."""
+        if scout := self._scout:
+            far_ns = END if due_ns is None else due_ns
+            self.look_past(
+                step, lambda: (scout.position > step and scout.now_ns >= far_ns) or cancelled()
+            )
+        searched = self._scout.position if self._scout else END
+        return next((stop.step for stop in self.found if stop.step > step), searched)
 
     def _search(self, scout: Simulation, far_enough: float, cancelled: Callable[[], bool]) -> None:
         text, at = self._ahead[0]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Journey = Generator[None, None, str]
 
 END = 1 << 62  # a step, or a time, that no run reaches
-_PLAY_SLICE_S = 0.008  # engine time between two frames
+PLAY_SLICE_S = 0.008  # engine time between two frames
 _SLICE_S = 0.025
 _LATER_SLICE_S = 0.1  # once a key has had its answer, frames only slow a journey down
 _LONGEST_WAIT_S = 0.5  # play skips the rest of a longer gap between two steps
@@ -52,12 +52,18 @@ class Traveller:
     simulation: "Simulation | Replay"
     interrupted: Cancelled  # a key is waiting
 
-    def play(self, until_ns: int | None, breakpoints: Sequence[Breakpoint]) -> Breakpoint | None:
+    def play(
+        self, until_ns: int | None, breakpoints: Sequence[Breakpoint], last_step: int
+    ) -> Breakpoint | None:
         """One slice of play."""
-        simulation, is_over = self.simulation, slice_of(self.interrupted, _PLAY_SLICE_S)
+        simulation, is_over = self.simulation, slice_of(self.interrupted, PLAY_SLICE_S)
         last_ns = math.inf if until_ns is None else until_ns
-        while simulation.now_ns < last_ns and not simulation.finished:
-            if simulation.play(until_ns, 0, breakpoints).hit or is_over():
+        while (
+            simulation.now_ns < last_ns
+            and simulation.position < last_step
+            and not simulation.finished
+        ):
+            if simulation.play(until_ns, 0, breakpoints, last_step).hit or is_over():
                 return simulation.hit
         return None
 

@@ -13,7 +13,7 @@ from gmp_tui.traces.recorded import CANNOT_CHANGE, Recorded
 from gmp_tui.tui.draw.bars import Notice
 from gmp_tui.tui.state import scales
 from gmp_tui.tui.state.guide import Guide, Narration
-from gmp_tui.tui.state.journeys import END, Journey, Pace, Traveller, slice_of
+from gmp_tui.tui.state.journeys import END, PLAY_SLICE_S, Journey, Pace, Traveller, slice_of
 from gmp_tui.tui.state.rival import Rival
 from gmp_tui.tui.state.run import AnyRun, Run
 
@@ -180,10 +180,10 @@ class Session:
             if self._now_s() - self._noticed_s > _NOTICE_S:
                 self.notice = None
             start, due_ns = simulation.position, pace.due_ns(self.speed_ns, simulation.now_ns)
-            hit = self.traveller.play(due_ns, self.breakpoints)
-            self.guide.look_up_to(simulation.position, bool)  # a key must not hide a stop
-            if passed := [s.step for s in self.stops if start < s.step <= simulation.position]:
-                simulation.seek(passed[0])
+            is_over = slice_of(self.interrupted, PLAY_SLICE_S)
+            last_step = self.guide.clear_until(start, due_ns, is_over)
+            hit = self.traveller.play(due_ns, self.breakpoints, last_step)
+            if any(start < stop.step == simulation.position for stop in self.stops):
                 break
             if hit:
                 return self._stopped_at(hit)

@@ -55,10 +55,14 @@ class Replay:
         return int(self.trace.rows.time.searchsorted(min(ns, self.horizon_ns))) + 1 if ns > 0 else 0
 
     def play(
-        self, until_ns: int | None, budget_s: float, breakpoints: Sequence[Breakpoint] = ()
+        self,
+        until_ns: int | None,
+        budget_s: float,
+        breakpoints: Sequence[Breakpoint],
+        last_step: int,
     ) -> Self:
         goal = self.position + _PLAYED_STEPS if until_ns is None else self._step_at(until_ns)
-        self._go_forwards(breakpoints, max(goal, self.position + 1))
+        self._go_forwards(breakpoints, min(max(goal, self.position + 1), last_step))
         return self
 
     def search(
