@@ -112,6 +112,12 @@ def test_findings_and_the_slowest_region():
     assert split.total_ns == made.session.simulation.seek(10**9).spans()["nap"].max_ns
 
 
+def test_a_finding_names_import_instead_of_a_comparison_that_would_be_refused():
+    text = send(opened(), "spent")
+    assert "gmp-tui import" in text and "runtime.gomaxprocs=" in text
+    assert ":seek" in text and ":compare" not in text
+
+
 @pytest.mark.parametrize("command", ["go", "undo", "save", "compare runtime.gomaxprocs=1", "gc"])
 def test_what_would_change_a_recording_is_refused(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

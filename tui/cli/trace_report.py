@@ -59,7 +59,7 @@ def explain_trace(args: argparse.Namespace) -> None:
     print_drawn(
         [
             [span for span in row if not isinstance(span.link, str)]
-            for row in [*lines, [], *figures.findings(found, width)]
+            for row in [*lines, [], *figures.findings(found, width, is_recording=True)]
         ]
     )
 

@@ -63,8 +63,8 @@ def _longest_wait(label: str, sample: Sample, labels: Labels, command: str) -> L
     return line(f"  {label} G{sample.goid}: {wait}  ", Span("▶ go there", Role.ACCENT, command))
 
 
-def findings(found: Sequence["Finding"], width: int) -> list[Line]:
-    """Each with a link to its moment, and one that plays the suggested change beside this run."""
+def findings(found: Sequence["Finding"], width: int, is_recording: bool) -> list[Line]:
+    """Each with a link to its moment, and a way to play the suggested change beside this run."""
     lines: list[Line] = []
     for finding in found:
         lines += paragraph(finding.title, width, Role.WARNING)
@@ -74,7 +74,10 @@ def findings(found: Sequence["Finding"], width: int) -> list[Line]:
         if finding.experiment:
             lines += labelled([dim("  Experiment: ")], f"see {finding.experiment}.", width)
         settings = " ".join(f"{name}={value}" for name, value in finding.settings.items())
-        commands = [f"compare {settings}"] * bool(settings)
+        if settings and is_recording:
+            how = f"`gmp-tui import` fits a scenario to this trace; compare that with {settings}."
+            lines += labelled([dim("  To simulate it: ")], how, width, indent=7)
+        commands = [f"compare {settings}"] if settings and not is_recording else []
         commands += [] if finding.time_ns is None else [f"seek {exact_duration(finding.time_ns)}"]
         links = ([Span(f":{command}", Role.ACCENT, command)] for command in commands)
         lines += [line("       ", joined("   ", links)), []]
