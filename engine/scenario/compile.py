@@ -20,6 +20,7 @@ from gmp_tui.model.scenario import Function, Scenario
 from gmp_tui.model.settings import MAX_DURATION
 
 CERTAIN = 1 << 62  # random draws are below this
+LARGE_PROGRAM = 100_000  # instructions
 
 _RENAMED = {
     "rawsyscall": Op.RAW_SYSCALL,
@@ -71,6 +72,7 @@ class _Compiler:
         self.spans = _numbered(program.spans)
         self.texts = list(program.texts)
         self.cleanups: list[Instruction] = []  # what a `return` owes to the blocks around it
+        self.exits: dict[int, int] = {}  # the address that pays it, by how many blocks are open
         self.line = 0
 
     def add(self, functions: list[Function]) -> Program:
@@ -105,12 +107,25 @@ class _Compiler:
     def guarded(self, body: st.Block, cleanup: Instruction) -> None:
         self.cleanups.append(cleanup)
         self.block(body)
+        self.exits.pop(len(self.cleanups), None)
         self.cleanups.pop()
+
+    def leave(self) -> None:
+        """In a large program, returns share their cleanups, at the price of having no line."""
+        if len(self.code) < LARGE_PROGRAM or not self.cleanups:
+            self.emit(*reversed(self.cleanups), Instruction(Op.RETURN))
+            return
+        for depth in range(len(self.cleanups), 0, -1):
+            if depth in self.exits:
+                self.emit(Instruction(Op.JUMP, target=self.exits[depth]))
+                return
+            self.exits[depth] = self.emit(self.cleanups[depth - 1])
+        self.code.append(Instruction(Op.RETURN))
 
     def statement(self, statement: st.Statement) -> None:
         match statement:
             case st.Simple("return"):
-                self.emit(*reversed(self.cleanups), Instruction(Op.RETURN))
+                self.leave()
             case st.Simple("gc"):
                 self.emit(*COLLECT)
             case st.Simple(verb):
