@@ -1,9 +1,11 @@
 import asyncio
 import random
+import threading
+from unittest import mock
 
 import pytest
 from traces.samples import MAIN_RUNS, NAMES, recorded, written
-from tui.driver import ManualClock, User, debugger, send
+from tui.driver import HUNG_S, ManualClock, User, debugger, send
 
 from gmp_tui.model.details import Kind
 from gmp_tui.model.timeline import Mark, Window
@@ -110,6 +112,17 @@ def test_findings_and_the_slowest_region():
     assert ", lock." in send(made, "slowest nap")
     split = made.session.run.report.audit.spans["nap"].slowest.split
     assert split.total_ns == made.session.simulation.seek(10**9).spans()["nap"].max_ns
+
+
+def test_a_key_does_not_wait_for_the_findings(monkeypatch):
+    finish = threading.Event()
+    slow = mock.Mock(side_effect=lambda _: finish.wait(HUNG_S) and [])
+    monkeypatch.setattr("gmp_tui.analysis.findings.findings", slow)
+    run = opened().session.run
+    assert run.examine(0, cancelled=lambda: slow.called) is None
+    finish.set()
+    assert run.examine(0, cancelled=bool).findings == []
+    assert slow.call_count == 1
 
 
 def test_a_finding_names_import_instead_of_a_comparison_that_would_be_refused():

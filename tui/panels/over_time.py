@@ -86,7 +86,7 @@ def latency(slot: Slot) -> Content:
 def spent(slot: Slot) -> Content:
     title, report, width = "Where the time went", slot.run.report, slot.size.width
     if report is None:
-        return slot.scrolled(title, [], "This is worked out by a replay, while paused.")
+        return slot.scrolled(title, [], "This is worked out while paused.")
     lines = figures.findings(report.findings, width, slot.session.is_recording)
     lines += figures.time_spent(report.audit, slot.run.labels, width)
     return replace(slot.scrolled(title, lines), note=[dim(f"up to step {report.step:,}")])

@@ -1,6 +1,9 @@
 """A recorded run, with all that the panels read from a Run."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
+from threading import Thread
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,7 +19,11 @@ from gmp_tui.traces.replay.words import event
 from gmp_tui.traces.trace import Numbers
 from gmp_tui.tui.state.run import Report
 
+if TYPE_CHECKING:
+    from gmp_tui.analysis.findings import Finding
+
 _LOG_ROWS = 1 << 15  # how far back the log scrolls
+_KEY_CHECK_S = 0.003
 
 
 class TraceRun:
@@ -76,13 +83,26 @@ class TraceRun:
     def parse_breakpoint(self, text: str) -> Breakpoint:
         return breakpoints.parse(text, self.index.trace)
 
-    def examine(self, goid: int, cancelled: Callable[[], bool]) -> Report:
-        """The report is of the whole recording, whatever the step."""
-        from gmp_tui.analysis.findings import findings  # late, to keep the first frame quick
-
+    def examine(self, goid: int, cancelled: Callable[[], bool]) -> Report | None:
+        """The report is of the whole recording. If cancelled, the work on it goes on meanwhile."""
+        while self._examiner.is_alive():
+            if cancelled():
+                return None
+            self._examiner.join(_KEY_CHECK_S)
         if not self.report or self.report.goid != goid:
             audit = self._auditor.audit(goid)
-            self.report = Report(
-                self.simulation.horizon, goid, audit, findings(self._auditor.evidence)
-            )
+            self.report = Report(self.simulation.horizon, goid, audit, self._findings)
         return self.report
+
+    @cached_property
+    def _examiner(self) -> Thread:
+        """A daemon, so that quitting does not wait for it either."""
+        thread = Thread(target=lambda: self._findings, daemon=True)
+        thread.start()
+        return thread
+
+    @cached_property
+    def _findings(self) -> Sequence["Finding"]:
+        from gmp_tui.analysis.findings import findings  # late, to keep the first frame quick
+
+        return findings(self._auditor.evidence)
