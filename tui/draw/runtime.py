@@ -184,7 +184,7 @@ def summary(frame: Frame, size: Size) -> Content:
     """All of the above in three lines."""
     threads, queue, net, gc = frame.threads, frame.global_queue, frame.net, frame.gc
     room = size.width // 2 - 9
-    calls = [line(f"M{m.id} (P{m.p}) no core") for m in _held_up(frame)]
+    calls = [line(f"M{m.id} (P{m.p}) {words.doing(m)}") for m in _held_up(frame)]
     away = len(calls) + threads.in_syscall
     calls += [line(f"M{m.id} {m.call}") for m in threads.syscalls]
     free = _free_ps(frame)
@@ -195,7 +195,7 @@ def summary(frame: Frame, size: Size) -> Content:
     table = [
         ("global", words.counted(queue, room)),
         ("netpoll", joined(", ", filter(None, [line(f"{net.waiting:,} waiting"), ready]))),
-        ("blocked", listing(calls, away, room, ", ") or [words.NONE]),
+        ("off core", listing(calls, away, room, ", ") or [words.NONE]),
         ("sysmon", joined(", ", filter(None, [line(_sysmon_pace(frame)), _sysmon_deed(frame)]))),
         (
             "idle" if frame.world == "running" else "stopped",

@@ -30,6 +30,14 @@ def test_a_throttled_thread_is_listed_off_the_cores():
     assert "M2 with P2 throttled" in text(runtime.off_cores(shown, PANEL).lines)
 
 
+def test_the_summary_tells_a_waking_thread_from_one_that_needs_a_core():
+    def summary(**state):
+        return text(runtime.summary(off_core(BASE, thread(2, **state)), Size(76, 3)).lines)
+
+    assert "off core M2 (P2) waking up" in summary(os_state="waking", core=None, g=None)
+    assert "off core M2 (P2) needs a core" in summary(os_state="queued")
+
+
 def test_the_netpoller_tells_ready_goroutines_from_waiting_ones():
     shown = replace(BASE, net=NetView(12, queue(18), None, None, NOW - 400 * US))
     assert text(runtime.netpoller(shown, PANEL).lines).split("\n") == [
