@@ -34,8 +34,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(endless, "ENDLESS_AFTER", 1000)
 
 
-def shell(line):
-    command = f"{shlex.quote(str(GMP_TUI))} {line}"
+def shell(line, before=""):
+    command = f"{before} {shlex.quote(str(GMP_TUI))} {line}"
     return subprocess.run(command, shell=True, capture_output=True, text=True, timeout=60)
 
 
@@ -163,6 +163,15 @@ def test_a_full_or_closed_stream_is_one_line(line, cause):
     (message,) = done.stderr.splitlines()
     assert done.returncode == 2
     assert cause in message
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on address space")
+@pytest.mark.parametrize("line", ["why small", "export small --format csv"])
+def test_too_little_memory_to_load_numpy_is_one_line(line):
+    done = shell(line, before="ulimit -v 60000;")
+    (message,) = done.stderr.splitlines()
+    assert done.returncode == 2
+    assert "memory" in message
 
 
 def test_a_compiler_that_dies_is_no_traceback(capsys, monkeypatch):

@@ -25,6 +25,10 @@ def dispatch(words: Sequence[str]) -> int:
         return _fail(str(error))
     except MemoryError:
         return _fail("this machine's memory ran out; try a shorter run, or fewer goroutines")
+    except ImportError as error:
+        if "failed to map segment" not in str(error):  # the dynamic linker's words
+            raise
+        return _fail("there is too little memory to load a library; raise any `ulimit -v`")
     except OSError as error:
         # Python would otherwise try to flush again as it exits, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
