@@ -108,9 +108,11 @@ def _sink(w: World, place: int, slot: int, when: int) -> int:
         right, left = w.agenda[2 * place + 1], w.agenda[2 * place]
         if when < min(left.when, right.when):
             break
-        below = 2 * place + _precedes(right, left.when, left.slot)
+        below = 2 * place + (right.when < left.when)
+        if rarely(right.when == left.when):
+            below += right.slot < left.slot
         child = w.agenda[below]
-        if when == child.when and slot < child.slot:
+        if rarely(when == child.when) and slot < child.slot:
             break
         _put(w, place, child.slot, child.when)
         place = below

@@ -16,9 +16,11 @@ from gmp_tui.kernel.gmp.timerheap import time_sleep_until, wake_time
 from gmp_tui.kernel.services.timers import run_timers
 from gmp_tui.kernel.step.execute import run_found
 from gmp_tui.model.codes import PStatus, Rule, Task
+from gmp_tui.model.hints import rarely
 from gmp_tui.model.settings import US, QueueEnd, StealAmount
 
 RUNNEXT_GRACE = 3 * US
+FULL_TURN = 1 << 32  # over MAX_PS cubed, so that rounding never reaches the next P
 
 
 def steal_work(w: World, mp: M) -> None:
@@ -61,15 +63,21 @@ def _search_on(w: World, mp: M) -> None:
 
 
 def _next_victim(w: World, mp: M, is_last: bool) -> P:
-    """The next P of this round that has anything to take, or the nil P."""
+    """The next P of this round that has anything to take, or the nil P.
+
+    Each position is (position + stride) % count. As an angle, it wraps without a comparison.
+    """
     search, count = mp.search, w.sched.gomaxprocs
-    left, position, stride = search.left, search.position, search.stride
+    left, position = search.left, search.position
+    between_ps = FULL_TURN // count + 1
+    angle, stride = position * between_ps, search.stride * between_ps
     wanted = w.now if is_last else OFFERS_RING
     victim = 0
     while left:
         left -= 1
-        position = position + stride if position < count - stride else position - (count - stride)
-        if w.sched.offers[position] <= wanted and position + 1 != mp.p:
+        angle = (angle + stride) & (FULL_TURN - 1)
+        position = angle * count // FULL_TURN
+        if rarely(w.sched.offers[position] <= wanted) and position + 1 != mp.p:
             victim = position + 1
             break
     w.owed += w.costs.steal_probe * (search.left - left)

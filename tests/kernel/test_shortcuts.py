@@ -1,13 +1,17 @@
-"""The kernel's own data structures, each beside a plain one that must agree with it."""
+"""What the kernel does in a roundabout way for speed must agree with the plain way."""
 
 from collections import deque
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from runs import Logged, start
 
 from gmp_tui.kernel.base.global_ring import global_drop, global_push
 from gmp_tui.kernel.base.spans import record_sample, total_ns
+from gmp_tui.kernel.base.state import NEVER
+from gmp_tui.kernel.gmp.runq import OFFERS_RING
+from gmp_tui.kernel.step.steal import _next_victim
 from gmp_tui.model.codes import Rule
 from gmp_tui.model.settings import MAX_DURATION
 from gmp_tui.simulation.observe import global_queue
@@ -48,3 +52,20 @@ def test_the_sum_of_a_span_may_outgrow_a_machine_word():
     for _ in range(1000):
         record_sample(span, MAX_DURATION)
     assert total_ns(span) == 1000 * MAX_DURATION > 1 << 64
+
+
+@pytest.mark.parametrize(
+    ("count", "stride"), [(2, 1), (7, 3), (1000, 999), (1023, 1022), (1024, 5)]
+)
+def test_a_thief_visits_the_ps_a_stride_apart(count, stride):
+    w = start("yield", procs=count).world
+    mp = w.ms[1]
+    for number in range(count):
+        w.sched.offers[number] = OFFERS_RING if number % 500 == 1 else NEVER
+    mp.search.position, mp.search.stride, mp.search.left = count - 1, stride, count
+    positions = [(count - 1 + stride * visit) % count for visit in range(1, count + 1)]
+    for position in (position for position in positions if position % 500 == 1):
+        assert _next_victim(w, mp, False).number == position
+        assert mp.search.left == count - 1 - positions.index(position)
+    assert not _next_victim(w, mp, False).id
+    assert mp.search.position == count - 1
