@@ -5,18 +5,22 @@ Usage: python benchmarks/speed.py [PROGRAM...]
 
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 import in_simpy
 
 PROGRAMS = Path(__file__).parent / "programs"
 GMP_TUI = Path(sys.executable).with_name("gmp-tui")
-RUNS = 7
-AGAINST_GO = "pingpong ring spawn waves tree park barrier yield turns select fanin".split()
+PROCS = (1, 2)
+ROUNDS = 5
+SERVER_ROUNDS = 41
+AGAINST_GO = """
+    pingpong ring pipeline spawn waves tree park barrier yield turns lone select fanin
+""".split()
 
 
 def simulate(name: str, *settings: str) -> dict[str, int]:
@@ -25,41 +29,69 @@ def simulate(name: str, *settings: str) -> dict[str, int]:
     return json.loads(subprocess.check_output(command))["engine"]
 
 
+def time_round(name: str, go_program: Path) -> dict[tuple[str, int], int]:
+    """Each side in turn, so that a drifting machine affects them alike.
+
+    The second of two runs counts: a virtual machine can take far longer to hand out memory that
+    has lain unused than the program takes to run.
+    """
+    times = {}
+    for procs in PROCS:
+        settings = f"runtime.gomaxprocs={procs}", "machine.cores_per_node=2"
+        environment = os.environ | {"GOMAXPROCS": str(procs)}
+        for _ in range(2):
+            times["go", procs] = int(subprocess.check_output([go_program, name], env=environment))
+        for run in ("first", "ours"):
+            times[run, procs] = simulate(name, *settings)["wall_ns"]
+    if name in in_simpy.PROGRAMS:
+        simpy_ns = in_simpy.nanoseconds(name)
+        times |= {("simpy", procs): simpy_ns for procs in PROCS}
+    return times
+
+
 def compare(name: str, go_program: Path) -> None:
-    """Runs alternate, so that a drifting machine affects both sides alike."""
-    simpy_ns = in_simpy.nanoseconds(name) if name in in_simpy.PROGRAMS else None
-    for procs in (1, 2):
-        ours, gos = [], []
-        for _ in range(RUNS):
-            settings = f"runtime.gomaxprocs={procs}", "machine.cores_per_node=2"
-            ours.append(simulate(name, *settings)["wall_ns"])
-            environment = os.environ | {"GOMAXPROCS": str(procs)}
-            gos.append(int(subprocess.check_output([go_program, name], env=environment)))
-        our_ns, go_ns = statistics.median(ours), statistics.median(gos)
-        versus = f"{simpy_ns / 1e6:.0f} ms | {simpy_ns / our_ns:.0f}x" if simpy_ns else "| "
-        print(
-            f"| {name} | {procs} | {our_ns / 1e6:.0f} ms | {go_ns / 1e6:.0f} ms "
-            f"| {go_ns / our_ns:.1f}x | {versus} |"
-        )
+    rounds = [time_round(name, go_program) for _ in range(ROUNDS)]
+    for procs in PROCS:
+        cells = [name, str(procs)]
+        for side in ("first", "ours", "go", "simpy"):
+            if (side, procs) not in rounds[0]:
+                cells += ["", ""]
+                continue
+            cells.append(f"{median(times[side, procs] for times in rounds) / 1e6:.0f} ms")
+            if side in ("go", "simpy"):
+                ratio = median(times[side, procs] / times["ours", procs] for times in rounds)
+                cells.append(f"{ratio:.1f}x" if side == "go" else f"{ratio:.0f}x")
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def server_event_ns(procs: int) -> float:
+    run = simulate(
+        "server",
+        f"machine.cores_per_node={procs // 4}",
+        f"params.rate={procs * 2000}",
+        f"params.time={128_000 // procs}ms",
+    )
+    return run["wall_ns"] / run["events"]
 
 
 def server() -> None:
-    print("\n| Ps | Events | Time for each | Events a second |\n|---|---|---|---|")
-    for procs in (4, 64, 256):
-        settings = (
-            f"machine.cores_per_node={procs // 4}",
-            f"params.rate={procs * 2000}",
-            f"params.time={128_000 // procs}ms",
-        )
-        runs = [simulate("server", *settings) for _ in range(RUNS)]
-        each = statistics.median(run["wall_ns"] / run["events"] for run in runs)
-        print(f"| {procs} | {runs[0]['events']:,} | {each:.0f} ns | {1000 / each:.1f} million |")
+    print(
+        "\n| Ps | Million events a second | Slowest and fastest run | Cost of each, against 4 Ps |"
+    )
+    print("|---|---|---|---|")
+    sizes = (4, 64, 256)
+    rounds = [{procs: server_event_ns(procs) for procs in sizes} for _ in range(SERVER_ROUNDS)]
+    for procs in sizes:
+        rates = [1000 / costs[procs] for costs in rounds]
+        growth = median(costs[procs] / costs[4] for costs in rounds)
+        spread = f"{min(rates):.1f} to {max(rates):.1f}"
+        print(f"| {procs} | {median(rates):.1f} | {spread} | {growth:.2f}x |")
 
 
 def main(names: list[str]) -> None:
     subprocess.run([GMP_TUI, "compile"], check=True, stdout=subprocess.DEVNULL)
-    print("| Program | Ps | gmp-tui | Go | Faster by | SimPy | Faster by |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Program | Ps | First run | gmp-tui | Go | Faster by | SimPy | Faster by |")
+    print("|---|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         go_program = Path(folder, "programs")
         build = ["go", "build", "-o", go_program, PROGRAMS / "main.go"]

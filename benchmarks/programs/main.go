@@ -142,6 +142,23 @@ func fanin() {
 	}
 }
 
+func pipeline() {
+	raw, done := make(signal, 64), make(signal, 64)
+	go func() {
+		for {
+			raw <- struct{}{}
+		}
+	}()
+	go func() {
+		for {
+			done <- <-raw
+		}
+	}()
+	for range n {
+		<-done
+	}
+}
+
 func main() {
 	program := map[string]func(){
 		"pingpong": pingpong,
@@ -153,6 +170,8 @@ func main() {
 		"barrier":  barrier,
 		"yield":    func() { yield(100) },
 		"turns":    func() { yield(2) },
+		"lone":     func() { yield(1) },
+		"pipeline": pipeline,
 		"select":   selects,
 		"fanin":    fanin,
 	}[os.Args[1]]
