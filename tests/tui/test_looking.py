@@ -3,11 +3,11 @@
 import pytest
 from rich.style import Style
 from textual.events import Click, Key, MouseDown, MouseScrollUp, MouseUp
-from tui.driver import LAB, piloted, running, untested
+from tui.driver import LAB, debugger, piloted, running, send, untested
 
 from gmp_tui import Simulation
 from gmp_tui.model.details import Kind, Subject
-from gmp_tui.scenario.load import bundled
+from gmp_tui.scenario.load import bundled, load
 from gmp_tui.tui.control import actions
 from gmp_tui.tui.draw.text import Role
 from gmp_tui.tui.state.view import TABS
@@ -341,3 +341,9 @@ async def test_a_users_text_stays_text(tmp_path, key):
         assert "[b]x" in user.text
         assert "\x1b" not in user.text
         assert {strip.cell_length for strip in user.strips} == {120}
+
+
+def test_the_goroutine_list_names_each_queue_on_a_small_screen():
+    made = debugger(load("steal"), size=(80, 24))
+    assert "number 1 in P0's queue" in send(made, "goto 5", "burst 2000", "goroutines")
+    assert " in the global queue" in send(made, "page-down", "page-down")

@@ -23,6 +23,7 @@ from gmp_tui.tui.draw.text import (
 
 _SOURCE_HEIGHT = 9
 _SIDE_BY_SIDE_WIDTH = 110
+_LEAST_FOR_NAMES = 32  # cells, for a function and a state together
 
 
 def source(listed: Source, breaks: Collection[int]) -> list[Line]:
@@ -65,14 +66,21 @@ def inspector(details: Details, step: int, breaks: Collection[int], width: int) 
     return lines
 
 
-def goroutines(rows: Sequence[GoroutineRow]) -> list[Line]:
-    longest = max((len(row.func) for row in rows), default=0)
-    widths = (
-        11,
-        max(18, min(longest + 2, 38)),
-        6,
-        max([22, *(len(row.state) + 2 for row in rows)]),
-    )
+def _goroutine_widths(rows: Sequence[GoroutineRow], width: int) -> tuple[int, ...]:
+    """Roomy, and so steady in play, if that leaves the last column whole. Otherwise tight."""
+    titles = ("G", "function", "state", "where")
+    texts = ((f"G{row.goid}", row.func, row.state, row.place) for row in rows)
+    g, func, state, place = (max(map(len, cells)) + 1 for cells in zip(titles, *texts, strict=True))
+    roomy = (11, max(18, min(func + 1, 38)), 6, max(22, state + 1))
+    if sum(roomy) + place - 1 <= width:
+        return roomy
+    shared = max(width - g - 6 - (place - 1), _LEAST_FOR_NAMES)
+    state = min(state, max(shared // 2, shared - func))
+    return g, min(func, shared - state), 6, state
+
+
+def goroutines(rows: Sequence[GoroutineRow], width: int) -> list[Line]:
+    widths = _goroutine_widths(rows, width)
     return [
         columns(widths, *map(dim, ("G", "function", "line", "state", "where"))),
         *(

@@ -13,7 +13,8 @@ def goroutines(slot: Slot) -> Content:
     page = slot.run.goroutines(slot.scroll, slot.size.height - 1, narrowed)
     title = f"Goroutines: {narrowed}" if narrowed else "Goroutines"
     note = [dim(count(page.total, "goroutine"))]
-    return Content(title, details.goroutines(page.rows), note, page_extent(page), page.first)
+    lines = details.goroutines(page.rows, slot.size.width)
+    return Content(title, lines, note, page_extent(page), page.first)
 
 
 def threads(slot: Slot) -> Content:
