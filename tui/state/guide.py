@@ -48,7 +48,7 @@ class Guide:
         if scout := self._scout:
             far_ns = END if due_ns is None else due_ns
             self.look_past(
-                step, lambda: (scout.position > step and scout.now_ns >= far_ns) or cancelled()
+                step, lambda: scout.position > step and (scout.now_ns >= far_ns or cancelled())
             )
         searched = self._scout.position if self._scout else END
         return next((stop.step for stop in self.found if stop.step > step), searched)
