@@ -1,5 +1,6 @@
 """What the kernel does in a roundabout way for speed must agree with the plain way."""
 
+import ctypes
 from collections import deque
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from runs import Logged, start
 
+from gmp_tui.kernel.base.entities import M
 from gmp_tui.kernel.base.global_ring import global_drop, global_push
 from gmp_tui.kernel.base.spans import record_sample, total_ns
 from gmp_tui.kernel.base.state import NEVER
@@ -69,3 +71,7 @@ def test_a_thief_visits_the_ps_a_stride_apart(count, stride):
         assert mp.search.left == count - 1 - positions.index(position)
     assert not _next_victim(w, mp, False).id
     assert mp.search.position == count - 1
+
+
+def test_the_row_of_an_m_is_found_with_a_shift():
+    assert ctypes.sizeof(M).bit_count() == 1

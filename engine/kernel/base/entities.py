@@ -117,6 +117,7 @@ class M(Struct):
     scanning: i64  # mark work in hand
     thread: Thread
     search: Search
+    padding: Annotated[Array[u8], 88]  # to 256 bytes: every event begins by finding its M's row
 
 
 class P(Struct):
