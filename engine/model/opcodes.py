@@ -22,6 +22,7 @@ class Op(IntEnum):
     POP = auto()
     STACK_LEAVE = auto()
     PRINT = auto()  # text in subject
+    CALL = auto()  # the routine at target
     RESUME = auto()  # return from a routine
 
     # Statements: a pending preemption takes effect before each.

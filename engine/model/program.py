@@ -34,7 +34,7 @@ class Program:
         """Where a goroutine can go from an instruction of the scenario's own."""
         op = self.code[pc]
         match op.code:
-            case Op.RETURN:
+            case Op.RETURN | Op.RESUME:
                 return ()
             case Op.SELECT:
                 cases = range(pc + 1, pc + 1 + op.subject)

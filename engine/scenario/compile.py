@@ -20,7 +20,6 @@ from gmp_tui.model.scenario import Function, Scenario
 from gmp_tui.model.settings import MAX_DURATION
 
 CERTAIN = 1 << 62  # random draws are below this
-LARGE_PROGRAM = 100_000  # instructions
 
 _RENAMED = {
     "rawsyscall": Op.RAW_SYSCALL,
@@ -111,16 +110,17 @@ class _Compiler:
         self.cleanups.pop()
 
     def leave(self) -> None:
-        """In a large program, returns share their cleanups, at the price of having no line."""
-        if len(self.code) < LARGE_PROGRAM or not self.cleanups:
-            self.emit(*reversed(self.cleanups), Instruction(Op.RETURN))
+        """The cleanups are a routine that returns share, or deep blocks would multiply the code."""
+        if not self.cleanups:
+            self.emit(Instruction(Op.RETURN))
             return
+        self.land(self.emit(Instruction(Op.CALL), Instruction(Op.RETURN)))
         for depth in range(len(self.cleanups), 0, -1):
             if depth in self.exits:
                 self.emit(Instruction(Op.JUMP, target=self.exits[depth]))
                 return
             self.exits[depth] = self.emit(self.cleanups[depth - 1])
-        self.code.append(Instruction(Op.RETURN))
+        self.emit(Instruction(Op.RESUME))
 
     def statement(self, statement: st.Statement) -> None:
         match statement:

@@ -81,7 +81,7 @@ def _can_return(program: Program, pc: int, stay_open: set[int]) -> bool:
     while pending:
         if (pc := pending.pop()) in seen:
             continue
-        if (op := program.code[pc]).code == Op.RETURN:
+        if (op := program.code[pc]).code in (Op.RETURN, Op.RESUME):
             return True
         seen.add(pc)
         only_receives = op.code == Op.RECV and op.subject in stay_open

@@ -65,6 +65,9 @@ def steer(w: World, mp: M, gp: G, op: Code) -> int:
         pop_local(w, gp)
     elif code == Op.STACK_LEAVE:
         leave_stack(w, gp)
+    elif code == Op.CALL:
+        gp.return_pc = gp.pc + 1
+        return op.target
     elif code == Op.RESUME:
         return gp.return_pc
     else:
