@@ -39,6 +39,7 @@ def advance(w: World) -> None:
         return
     control.halt, control.next_look, control.horizon = Halt.NONE, 0, 0
     forget_actor(w)
+    mp = previous = w.ms[0]
     while True:
         when, slot = w.agenda[0].when, w.agenda[0].slot
         if rarely(when >= control.horizon) and not _may_go_ahead(w, when, slot):
@@ -47,7 +48,9 @@ def advance(w: World) -> None:
             continue
         w.instant_events = w.instant_events + 1 if rarely(when == w.now) else 1
         if usually(slot >= FIRST_THREAD_SLOT):
-            mp = w.ms[slot - FIRST_THREAD_SLOT]
+            # When two threads take turns, the processor can guess this and need not wait for it.
+            m_id = slot - FIRST_THREAD_SLOT
+            mp, previous = previous if previous.id == m_id else w.ms[m_id], mp
             if usually(mp.thread.state == ThreadState.ON_CORE):
                 _run_thread(w, mp, slot, when)
                 continue
