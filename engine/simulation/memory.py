@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import mmap
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +17,9 @@ _FIRST_SCALAR = _WORLD.now.offset
 _GROWTH = 3  # pages cost nothing until they are used
 _LARGEST_GROWTH = 1 << 30
 _MOVED_AT_ONCE = 4 << 20
-# With small pages, faults take longer than the simulation of the goroutines that cause them.
+_CAN_REMAP = sys.platform == "linux"
+# Only for snapshots, whose blocks are reused. A table touches its pages once, and in a virtual
+# machine a huge page has usually gone back to the host, which makes that five times as slow.
 _PAGE_ADVICE = getattr(mmap, "MADV_HUGEPAGE", mmap.MADV_NORMAL)
 
 
@@ -37,14 +40,27 @@ def largest_snapshot(size: int) -> int:
     return size + size // 8
 
 
-def _new_block(size: int) -> mmap.mmap:
+@contextlib.contextmanager
+def _allocating() -> Iterator[None]:
     try:
-        block = mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+        yield
     except OSError as error:
         raise MemoryError from error
-    with contextlib.suppress(OSError):  # Linux may be built without huge pages
-        block.madvise(_PAGE_ADVICE)
-    return block
+
+
+@_allocating()
+def _new_block(size: int) -> mmap.mmap:
+    return mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+
+
+@_allocating()
+def _grown(block: mmap.mmap, size: int) -> mmap.mmap:
+    if _CAN_REMAP:
+        block.resize(size)
+        return block
+    larger = _new_block(size)
+    larger.write(block)
+    return larger
 
 
 def _address(buffer: bytearray | mmap.mmap | memoryview) -> int:
@@ -68,19 +84,13 @@ class Memory:
         table, row_size = self._table(name)
         if rows + table.headroom <= table.capacity:
             return
-        old = self._blocks[name]
         extra = min(_GROWTH * table.capacity, _LARGEST_GROWTH // row_size)
         capacity = max(rows + table.headroom, table.capacity + extra)
-        block = self._blocks[name] = _new_block(capacity * row_size)
-        table.capacity = capacity
-        # A piece at a time, so that a large table is never in memory twice.
-        for start in range(0, min(table.used * row_size, len(old)), _MOVED_AT_ONCE):
-            piece = memoryview(old)[start : start + _MOVED_AT_ONCE]
-            block[start : start + len(piece)] = piece
-            old.madvise(mmap.MADV_DONTNEED, start, len(piece))
-        table.rows = ctypes.pointer(table.row_type.from_buffer(block))  # which keeps it alive
         if name == "gs":  # so that one event can put every G in the global queue
             self.reserve("global_ring", 2 * capacity)
+        block = self._blocks[name] = _grown(self._blocks[name], capacity * row_size)
+        table.rows = ctypes.cast(_address(block), type(table.rows))
+        table.capacity = capacity
 
     def use(self, name: str, rows: int) -> range:
         """Have at least that many rows in use, and return the new ones."""
@@ -123,7 +133,10 @@ class Memory:
         size = self.size()
         block = memoryview(spent.data.obj if spent else b"")
         if not size <= len(block) <= largest_snapshot(size):
-            block = memoryview(_new_block(size + size // 32))
+            pages = _new_block(size + size // 32)
+            with contextlib.suppress(OSError):  # Linux may be built without huge pages
+                pages.madvise(_PAGE_ADVICE)
+            block = memoryview(pages)
         return Snapshot(block[:size], tuple(self._table(name)[0].used for name in _TABLES))
 
     def copy_into(self, blank: Snapshot) -> Iterator[None]:

@@ -11,7 +11,7 @@ from runs import Logged, start
 from gmp_tui.kernel.base.entities import M
 from gmp_tui.kernel.base.global_ring import global_drop, global_push
 from gmp_tui.kernel.base.spans import record_sample, total_ns
-from gmp_tui.kernel.base.state import NEVER
+from gmp_tui.kernel.base.state import NEVER, Span
 from gmp_tui.kernel.gmp.runq import OFFERS_RING
 from gmp_tui.kernel.step.steal import _next_victim
 from gmp_tui.model.codes import Rule
@@ -22,7 +22,8 @@ from gmp_tui.simulation.observe import global_queue
 @settings(max_examples=50)
 @given(st.lists(st.sampled_from(["tail", "tail", "head", "drop"]), min_size=10, max_size=40))
 def test_the_global_ring_keeps_its_order_as_it_wraps_and_doubles(moves):
-    w = start("repeat 40 { go f }; cpu 1ms", procs=1, f="yield").step(60).world
+    simulation = start("repeat 40 { go f }; cpu 1ms", procs=1, f="yield").step(60)
+    w = simulation.world
     expected = deque()
     for g_id, move in enumerate(moves, 1):
         if move != "drop":
@@ -50,7 +51,7 @@ def test_a_new_interval_for_the_global_queue_holds_at_once():
 
 
 def test_the_sum_of_a_span_may_outgrow_a_machine_word():
-    span = start("yield").world.sched_latency
+    span = Span()
     for _ in range(1000):
         record_sample(span, MAX_DURATION)
     assert total_ns(span) == 1000 * MAX_DURATION > 1 << 64
@@ -60,7 +61,8 @@ def test_the_sum_of_a_span_may_outgrow_a_machine_word():
     ("count", "stride"), [(2, 1), (7, 3), (1000, 999), (1023, 1022), (1024, 5)]
 )
 def test_a_thief_visits_the_ps_a_stride_apart(count, stride):
-    w = start("yield", procs=count).world
+    simulation = start("yield", procs=count)
+    w = simulation.world
     mp = w.ms[1]
     for number in range(count):
         w.sched.offers[number] = OFFERS_RING if number % 500 == 1 else NEVER

@@ -72,17 +72,24 @@ def test_some_statements_that_take_no_time_are_no_such_loop():
 
 
 def test_running_out_of_memory_is_a_message_and_the_run_stays_usable(monkeypatch):
-    def small_only(size):
-        if size > 8 << 20:
-            raise MemoryError
-        return new_block(size)
+    def small_only(block, size):
+        return grown(block, size if size < 8 << 20 else 1 << 60)
 
-    new_block = memory._new_block
-    monkeypatch.setattr(memory, "_new_block", small_only)
+    grown = memory._grown
+    monkeypatch.setattr(memory, "_grown", small_only)
     simulation = start("go bomb; join", bomb="go bomb; go bomb; join")
     with pytest.raises(LimitError, match="memory ran out"):
         simulation.run()
     assert simulation.seek(10).frame().step == 10
+
+
+def test_tables_also_grow_on_a_system_that_cannot_remap(monkeypatch):
+    def crowd():
+        return start("repeat 2000 { go f }; join", f="sleep 1ms").run().snapshot()
+
+    remapped = crowd()
+    monkeypatch.setattr(memory, "_CAN_REMAP", False)
+    assert crowd() == remapped
 
 
 def test_memory_does_not_grow_with_simulated_time():
