@@ -30,19 +30,13 @@ def simulate(name: str, *settings: str) -> dict[str, int]:
 
 
 def time_round(name: str, go_program: Path) -> dict[tuple[str, int], int]:
-    """Each side in turn, so that a drifting machine affects them alike.
-
-    The second of two runs counts: a virtual machine can take far longer to hand out memory that
-    has lain unused than the program takes to run.
-    """
+    """Each side in turn, so that a drifting machine affects them alike."""
     times = {}
     for procs in PROCS:
         settings = f"runtime.gomaxprocs={procs}", "machine.cores_per_node=2"
         environment = os.environ | {"GOMAXPROCS": str(procs)}
-        for _ in range(2):
-            times["go", procs] = int(subprocess.check_output([go_program, name], env=environment))
-        for run in ("first", "ours"):
-            times[run, procs] = simulate(name, *settings)["wall_ns"]
+        times["go", procs] = int(subprocess.check_output([go_program, name], env=environment))
+        times["ours", procs] = simulate(name, *settings)["wall_ns"]
     if name in in_simpy.PROGRAMS:
         simpy_ns = in_simpy.nanoseconds(name)
         times |= {("simpy", procs): simpy_ns for procs in PROCS}
@@ -53,12 +47,12 @@ def compare(name: str, go_program: Path) -> None:
     rounds = [time_round(name, go_program) for _ in range(ROUNDS)]
     for procs in PROCS:
         cells = [name, str(procs)]
-        for side in ("first", "ours", "go", "simpy"):
+        for side in ("ours", "go", "simpy"):
             if (side, procs) not in rounds[0]:
                 cells += ["", ""]
                 continue
             cells.append(f"{median(times[side, procs] for times in rounds) / 1e6:.0f} ms")
-            if side in ("go", "simpy"):
+            if side != "ours":
                 ratio = median(times[side, procs] / times["ours", procs] for times in rounds)
                 cells.append(f"{ratio:.1f}x" if side == "go" else f"{ratio:.0f}x")
         print(f"| {' | '.join(cells)} |", flush=True)
@@ -90,8 +84,8 @@ def server() -> None:
 
 def main(names: list[str]) -> None:
     subprocess.run([GMP_TUI, "compile"], check=True, stdout=subprocess.DEVNULL)
-    print("| Program | Ps | First run | gmp-tui | Go | Faster by | SimPy | Faster by |")
-    print("|---|---|---|---|---|---|---|---|")
+    print("| Program | Ps | gmp-tui | Go | Faster by | SimPy | Faster by |")
+    print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         go_program = Path(folder, "programs")
         build = ["go", "build", "-o", go_program, PROGRAMS / "main.go"]
