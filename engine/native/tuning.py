@@ -14,6 +14,7 @@ HOT_PATH = frozenset(
     schedule find_runnable _is_global_turn run_found execute take_runnext runqget runqput
     ring_push ring_pop ring_at globrunqput globrunqget _join_global global_push global_at
     global_drop _move_head newproc newproc1 gfget gfput gdestroy tell_parent displaced_by_next
+    _refill global_share
     """.split()
 )
 # Longer work that the loop calls. Inlined, it would take the loop's registers.

@@ -142,9 +142,9 @@ def runqputslow(w: World, pp: P, gp: G) -> None:
 
 def global_share(w: World) -> int:
     """How many Gs globrunqgetbatch takes: one P's share of the global queue."""
-    if not w.policy.local_queues:
-        return 1
     size = w.sched.runq.size
+    if size == 1 or not w.policy.local_queues:
+        return 1
     return min(size, size // w.sched.gomaxprocs + 1, w.policy.global_batch, w.policy.ring_size)
 
 
