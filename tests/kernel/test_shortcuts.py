@@ -16,6 +16,7 @@ from gmp_tui.kernel.gmp.runq import OFFERS_RING
 from gmp_tui.kernel.step.steal import _next_victim
 from gmp_tui.model.codes import Rule
 from gmp_tui.model.settings import MAX_DURATION
+from gmp_tui.simulation.listings import Places
 from gmp_tui.simulation.observe import global_queue
 
 
@@ -77,3 +78,10 @@ def test_a_thief_visits_the_ps_a_stride_apart(count, stride):
 
 def test_the_row_of_an_m_is_found_with_a_shift():
     assert ctypes.sizeof(M).bit_count() == 1
+
+
+def test_a_goroutine_far_down_the_global_queue_is_told_its_place():
+    simulation = start("repeat 3000 { go f }; join", procs=1, f="yield").step(4000)
+    queued = list(global_queue(simulation.world))
+    assert simulation.world.sched.runq.head > 0
+    assert Places(simulation).row(queued[1999]).place == "number 2,000 in the global queue"
