@@ -1,4 +1,4 @@
-"""Which way a branch goes in a long run, as in `if rarely(w.ending):`.
+"""Which way a branch goes in a long run, as in `if rarely(mp.lockedg):`.
 
 The compiler moves the other way aside, so that the common path is a straight line.
 """

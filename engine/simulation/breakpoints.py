@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from gmp_tui.analysis.explain import KINDS, RULES
-from gmp_tui.kernel.base.state import MAX_WATCHES
+from gmp_tui.kernel.base.control import MAX_WATCHES
 from gmp_tui.model.codes import COMPARISONS, Gauge, Rule
 from gmp_tui.model.opcodes import Op
 from gmp_tui.model.scenario import Scenario

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from gmp_tui.analysis.rules.machine import ENDINGS
-from gmp_tui.kernel.base.state import MAX_WATCHES, NEVER, World
+from gmp_tui.kernel.base.control import MAX_WATCHES
+from gmp_tui.kernel.base.state import NEVER, World
 from gmp_tui.model.audit import Audit
 from gmp_tui.model.codes import Ending
 from gmp_tui.model.frame import Event, Frame

@@ -108,6 +108,7 @@ def _sink(w: World, place: int, slot: int, when: int) -> int:
         right, left = w.agenda[2 * place + 1], w.agenda[2 * place]
         if when < min(left.when, right.when):
             break
+        # Not `_precedes`: here each level waits for the last, so ties are kept off that path.
         below = 2 * place + (right.when < left.when)
         if rarely(right.when == left.when):
             below += right.slot < left.slot

@@ -3,6 +3,7 @@
 from typing import Annotated, TypeVar
 
 from gmp_tui.kernel.base.books import Books, Freeze, Ledger, Parts
+from gmp_tui.kernel.base.control import Control
 from gmp_tui.kernel.base.entities import (
     Cell,
     Chan,
@@ -17,7 +18,7 @@ from gmp_tui.kernel.base.entities import (
     Sudog,
 )
 from gmp_tui.kernel.base.hardware import Core, Hardware, Node, Process
-from gmp_tui.model.codes import Halt, Rule, Wait
+from gmp_tui.model.codes import Halt, Wait
 from gmp_tui.model.layout import Array, Struct, Table, f64, flag, i16, i32, i64, u8
 from gmp_tui.model.releases import Release
 from gmp_tui.model.settings import MAX_PS, MAX_SELECT_CASES, Costs, Policy, Traffic
@@ -26,7 +27,6 @@ Row = TypeVar("Row")
 
 NEVER = 1 << 62
 LOG_ROWS = 1 << 15
-MAX_WATCHES = 64
 SPAN_BUCKETS = 50 * 128
 
 
@@ -284,45 +284,6 @@ class Collector(Struct):
     pauses_ns: i64
     pacer: Pacer
     limiter: Limiter
-
-
-class Watch(Struct):
-    """A breakpoint. Any of the rules or ids matches; a gauge matches when its test turns true."""
-
-    rules: Annotated[Array[flag], len(Rule)]
-    goid: i64
-    m: i32
-    p: i32
-    line: i32
-    gauge: u8
-    comparison: u8
-    held: flag
-    matched: flag  # by a row of this step
-    threshold: i64
-
-
-class Control(Struct):
-    """When to hand control back. It is no part of the run, and is left out of checkpoints."""
-
-    halt: u8
-    needs_room: flag  # also when it halts for another reason
-    writes_log: flag  # otherwise its rows are only counted
-    log_mask: i64  # one less than the size of the ring
-    last_step: i64
-    last_event: i64
-    until: i64
-    next_look: i64  # the event at which to look at those three, the watches and the ending
-    horizon: i64  # before this time there is no halt, `until`, barrier or network data to see to
-    barrier: i64  # a time to halt at, even between two steps: for an injection, usually
-    barrier_after: i64  # the events of that instant that may still go ahead
-    injection_coming: flag
-    acting_goid: i64  # the goroutine and the statement of this event, while there are watches
-    acting_line: i32
-    watch_count: i32
-    stop_on_hit: flag
-    hit_step: i64
-    hit_watch: i32
-    watches: Annotated[Array[Watch], MAX_WATCHES]
 
 
 class World(Struct):

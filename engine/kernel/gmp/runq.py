@@ -76,7 +76,7 @@ def take_runnext(w: World, pp: P) -> G:
 
 def runqget(w: World, pp: P) -> G:
     """The ring half of Go's runqget; callers look at runnext first."""
-    if rarely(w.policy.local_order == QueueOrder.LIFO):
+    if rarely(w.policy.local_order == QueueOrder.LIFO):  # a branch, so that no load waits for it
         return ring_pop(w, pp, True)
     return ring_pop(w, pp, False)
 

@@ -1,6 +1,7 @@
 """Breakpoints, tested after each step without leaving the kernel."""
 
-from gmp_tui.kernel.base.state import Watch, World, halt
+from gmp_tui.kernel.base.control import Watch
+from gmp_tui.kernel.base.state import World, halt
 from gmp_tui.kernel.gmp.runq import runqlen
 from gmp_tui.kernel.step.flow import holds
 from gmp_tui.model.codes import Gauge, Halt

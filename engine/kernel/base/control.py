@@ -1,0 +1,47 @@
+"""What the caller asks of the kernel. It is no part of the run, and is left out of checkpoints."""
+
+from typing import Annotated
+
+from gmp_tui.model.codes import Rule
+from gmp_tui.model.layout import Array, Struct, flag, i32, i64, u8
+
+MAX_WATCHES = 64
+
+
+class Watch(Struct):
+    """A breakpoint. Any of the rules or ids matches; a gauge matches when its test turns true."""
+
+    rules: Annotated[Array[flag], len(Rule)]
+    goid: i64
+    m: i32
+    p: i32
+    line: i32
+    gauge: u8
+    comparison: u8
+    held: flag
+    matched: flag  # by a row of this step
+    threshold: i64
+
+
+class Control(Struct):
+    """When to hand control back."""
+
+    halt: u8
+    needs_room: flag  # also when it halts for another reason
+    writes_log: flag  # otherwise its rows are only counted
+    log_mask: i64  # one less than the size of the ring
+    last_step: i64
+    last_event: i64
+    until: i64
+    next_look: i64  # the event at which to look at those three, the watches and the ending
+    horizon: i64  # before this time there is no halt, `until`, barrier or network data to see to
+    barrier: i64  # a time to halt at, even between two steps: for an injection, usually
+    barrier_after: i64  # the events of that instant that may still go ahead
+    injection_coming: flag
+    acting_goid: i64  # the goroutine and the statement of this event, while there are watches
+    acting_line: i32
+    watch_count: i32
+    stop_on_hit: flag
+    hit_step: i64
+    hit_watch: i32
+    watches: Annotated[Array[Watch], MAX_WATCHES]
