@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from fidelity.guest import emulator
-from fidelity.recordings import RUNS, recording_of, save
+from fidelity.recordings import RUNS, RUNS_IN_THE_GUEST, recording_of, save
 
 from gmp_tui.experiments.jobs import seeds_of
 from gmp_tui.realgo import host, verify
@@ -18,8 +18,8 @@ from gmp_tui.realgo.toolchain import find_toolchain
 from gmp_tui.scenario.load import load
 
 
-def seeds(scenario):
-    return seeds_of(scenario, RUNS)
+def guest_seeds(scenario):
+    return seeds_of(scenario, RUNS_IN_THE_GUEST)
 
 
 def is_disturbed(case):
@@ -38,7 +38,7 @@ def on_real_cores(case, toolchain):
     if found := verify.obstacles(scenario, toolchain):
         sys.exit(f"{case}: this host cannot reproduce {found[0]}")
     for _ in range(2):
-        results = verify.measure(scenario, toolchain, seeds(scenario), patience=30)
+        results = verify.measure(scenario, toolchain, seeds_of(scenario, RUNS), patience=30)
         save(case, results, toolchain.version, host.describe())
         if not is_disturbed(case):
             return
@@ -56,7 +56,7 @@ def in_the_guest(cases, toolchain):
         boots.setdefault(emulator.hardware(scenario.machine), {})[case] = scenario
     for boot in boots.values():
         kernel = Path(os.environ["GUEST_KERNEL"]).name.removeprefix("vmlinuz-")
-        measured = emulator.measure([*boot.values()], seeds, toolchain)
+        measured = emulator.measure([*boot.values()], guest_seeds, toolchain)
         for case, results in zip(boot, measured, strict=True):
             save(case, results, toolchain.version, f"QEMU, Linux {kernel}")
             print(f"{case}: recorded", flush=True)

@@ -12,6 +12,8 @@ from gmp_tui.scenario.load import load
 
 HERE = Path(__file__).parent
 RUNS = 11
+# Quotas and neighbours scatter results more than anything on the real cores does.
+RUNS_IN_THE_GUEST = 21
 # The phase of a quota's period scatters results, and no seed gives both sides the same one.
 SIMULATED_RUNS_UNDER_A_QUOTA = 41
 
@@ -42,9 +44,10 @@ def recording_of(case):
 
 def compare(case):
     scenario, recording = load(case), recording_of(case)
+    keys = keys_to_check(scenario)
     runs = SIMULATED_RUNS_UNDER_A_QUOTA if scenario.machine.cpu_limit else RUNS
-    results = simulate(scenario, seeds_of(scenario, runs))
-    return [Figure(key, values_of(results, key), recording[key]) for key in keys_to_check(scenario)]
+    results = simulate(scenario, seeds_of(scenario, max(runs, len(recording[keys[0]]))))
+    return [Figure(key, values_of(results, key), recording[key]) for key in keys]
 
 
 def score(figures):

@@ -39,7 +39,7 @@ def details(compared):
 def provenance(place):
     recordings = [recording_of(case) for case in (HERE / place).glob("*/*.toml")]
     hosts, versions = (sorted({found[key] for found in recordings}) for key in ("host", "go"))
-    return f"Recorded on {'; '.join(hosts)}, with {', '.join(versions)}."
+    return f"Recorded on {', and on '.join(hosts)}, with {', '.join(versions)}."
 
 
 def write(purposes):
