@@ -1,6 +1,7 @@
 """Why a run went as it did: where the time went, and what is wrong."""
 
 import dataclasses
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from gmp_tui.analysis.paths.service import Service
 from gmp_tui.analysis.recording import Cancelled, Notice, Recording
 from gmp_tui.analysis.totals import Totals
 from gmp_tui.model.result import Result
+from gmp_tui.model.stream import Rows
 from gmp_tui.model.time_splits import Audit, Part, Sample, Split
 
 
@@ -59,15 +61,34 @@ def _sample(sample: Sample) -> dict[str, Any]:
     return identity | _split(sample.split) | {"longest_wait": wait}
 
 
+class Diagnosis:
+    """Give it each batch of a recording's events, and then finish it."""
+
+    def __init__(self, recording: Recording, goid: int = 0, cancelled: Cancelled = bool) -> None:
+        self._recording = recording
+        self.history, self.totals = History(recording), Totals(recording, goid, cancelled)
+
+    def take_in(self, rows: Rows) -> None:
+        self.history.take_in(rows)
+        self.totals.take_in(rows)
+
+    def finish(self, rest: Iterable[Rows]) -> Why:
+        recording, history, totals = self._recording, self.history, self.totals
+        with ThreadPoolExecutor(1) as worker:
+            worker.submit(history.claim_memory)
+            result = recording.result()
+        totals.expect(result)
+        for rows in rest:
+            self.take_in(rows)
+        audit, service = totals.close().audit(), Service(recording, history.close())
+        found = findings(Evidence(recording, result, audit, totals, service))
+        return Why(result, audit, found, service)
+
+
 def diagnose(
     recording: Recording, goid: int = 0, cancelled: Cancelled = bool, on_compile: Notice = None
 ) -> Why:
     """Up to its present step. Cancelling raises InterruptedError."""
-    history = History(recording)
-    with ThreadPoolExecutor(1) as worker:
-        worker.submit(history.claim_memory)
-        result = recording.result()
-    totals = Totals(recording, result, goid, cancelled, on_compile, history.take_in)
-    audit, service = totals.audit(), Service(recording, history.close())
-    found = findings(Evidence(recording, result, audit, totals, service))
-    return Why(result, audit, found, service)
+    diagnosis = Diagnosis(recording, goid, cancelled)
+    diagnosis.totals.compile_if_long(on_compile)
+    return diagnosis.finish(recording.events_so_far())

@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from operator import add
 
-from gmp_tui.analysis.accumulator.counters import QUARTERS, Measure
+from gmp_tui.analysis.accumulator.counters import Measure
 from gmp_tui.analysis.paths.activities import Activity
 from gmp_tui.analysis.paths.profile import Share
 from gmp_tui.analysis.paths.service import Service
 from gmp_tui.analysis.recording import Recording, Site
-from gmp_tui.analysis.totals import Total, Totals
+from gmp_tui.analysis.totals import QUARTERS, Total, Totals
 from gmp_tui.model.codes import LOCK_WAITS, Wait
 from gmp_tui.model.event_kinds import EventKind
 from gmp_tui.model.result import Result
@@ -171,16 +172,19 @@ class Evidence:
         """The longest that one goroutine was runnable."""
         return self.longest(self.own(Measure.QUEUED))
 
-    def _by_quarter(self, amount: int) -> dict[str, list[int]]:
+    def _by_quarter(self, births_alone: bool) -> dict[str, list[int]]:
         found = {name: [0] * QUARTERS for name in self.functions}
-        for total in self.own(Measure.ALIVE, amount):
-            found[self.func(total)][total.subject] += total.total
+        for func, counts in self.totals.by_quarter(births_alone).items():
+            if self.recording.is_own(func):
+                name = self.recording.functions[func]
+                found[name] = [*map(add, found[name], counts, strict=True)]
         return found
 
     @cached_property
     def alive(self) -> Mapping[str, Sequence[int]]:
         """By function: how many goroutines were alive at the end of each quarter of the run."""
-        return {name: [*accumulate(changes)] for name, changes in self._by_quarter(0).items()}
+        changes = self._by_quarter(births_alone=False)
+        return {name: [*accumulate(own)] for name, own in changes.items()}
 
     @cached_property
     def handlers(self) -> Mapping[str, set[str]]:
@@ -201,7 +205,7 @@ class Evidence:
         loads = [load.func for load in self.result.loads or ()]
         steady = [
             name
-            for name, births in self._by_quarter(1).items()
+            for name, births in self._by_quarter(births_alone=True).items()
             if sum(births) >= LEAST_REQUESTS and min(births) > 0
         ]
         every = {name: started_by(name) for name in (*loads, *steady)}

@@ -195,7 +195,7 @@ class Recording(ABC):
 
     def audit(self, goid: int = 0) -> Audit:
         """Where time went up to this step."""
-        return Totals(self, self.result(), goid).audit()
+        return Totals.so_far(self, self.result(), goid).audit()
 
     @abstractmethod
     def spans(self) -> dict[str, SpanSummary]: ...

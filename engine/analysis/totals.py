@@ -6,6 +6,9 @@ Compiled code cannot allocate, so this side owns its tables and grows them betwe
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
 
 from gmp_tui.analysis.accumulator.counters import (
     PARTS,
@@ -16,9 +19,11 @@ from gmp_tui.analysis.accumulator.counters import (
 )
 from gmp_tui.analysis.accumulator.intake import ACCOUNTS_PER_EVENT, accumulate
 from gmp_tui.analysis.recording import Cancelled, Notice, Recording
+from gmp_tui.model.buckets import bucket_of
 from gmp_tui.model.codes import Wait
 from gmp_tui.model.event_kinds import EventKind
 from gmp_tui.model.result import Result
+from gmp_tui.model.settings import MAX_SPANS
 from gmp_tui.model.stream import TRANSITIONS, Detail, Rows, place_of
 from gmp_tui.model.time_splits import COULD_RUN, MEANT, Audit, Part, Sample, SpanAudit, Split
 from gmp_tui.native.tables import TableMemory
@@ -26,6 +31,8 @@ from gmp_tui.native.target import Target
 
 ACCUMULATOR = Target("analysis", accumulate)
 INTERPRETED_STEPS = 10_000  # up to here, interpreting takes less time than compiling
+QUARTERS = 4
+_ACCOUNT_CHAINS = 1 << 22  # goids count up, so a run touches only as many as it has goroutines
 _TOTAL_CHAINS = 1 << 16
 _INTERPRETED_ROWS = 512  # between two looks at `cancelled`
 
@@ -48,50 +55,24 @@ class Total:
 
 
 class Totals:
-    """Of a recording up to its present step. Cancelling raises InterruptedError."""
+    """Give it each batch of a recording's events, and close it. Cancelling raises InterruptedError.
 
-    def __init__(
-        self,
-        recording: Recording,
-        result: Result,
-        goid: int = 0,
-        cancelled: Cancelled = bool,
-        on_compile: Notice = None,
-        also: Callable[[Rows], None] | None = None,
-    ) -> None:
-        """`also` is given each batch of events too, which saves it a pass of its own."""
-        self._recording = recording
+    A simulation can feed it while it runs, since only the very end needs the result.
+    """
+
+    def __init__(self, recording: Recording, goid: int = 0, cancelled: Cancelled = bool) -> None:
+        self._recording, self._cancelled = recording, cancelled
         self._acc, self._memory = Accumulator(), TableMemory()
-        self._prepare(result, goid)
-        may_wait = cancelled is bool  # the default; the app passes its own, and compiles meanwhile
-        if recording.position > INTERPRETED_STEPS and may_wait:
-            ACCUMULATOR.compile(on_compile)
-        for rows in recording.events_so_far():
-            if also:
-                also(rows)
-            size = _INTERPRETED_ROWS if ACCUMULATOR.needs_compiling else max(len(rows), 1)
-            for first in range(0, len(rows), size):
-                if cancelled():
-                    raise InterruptedError
-                self._take_in(rows[first : first + size])
-        self._acc.closing = True
-        self._work_while(lambda acc: acc.next_to_close < acc.accounts.used)
-
-    def _prepare(self, result: Result, goid: int) -> None:
         acc, reserve = self._acc, self._memory.reserve
-        acc.end, acc.chosen.goid = result.elapsed_ns, goid
+        acc.chosen.goid = goid
         acc.throttled_since = acc.marking_since = -1
         knows_queues = Part.LOCAL_QUEUE in self._recording.known_parts
         acc.ready_part = Part.LOCAL_QUEUE if knows_queues else Part.RUN_QUEUE
-        chains = 1 << (2 * self._recording.most_goroutines).bit_length()
-        reserve(acc.account_chains, chains, chains)
+        reserve(acc.account_chains, _ACCOUNT_CHAINS, _ACCOUNT_CHAINS)
         reserve(acc.total_chains, _TOTAL_CHAINS, _TOTAL_CHAINS)
         reserve(acc.accounts, 1, 1)
         reserve(acc.totals, 1, 1)
-        reserve(acc.spans, len(result.spans), len(result.spans))
-        for number, (name, summary) in enumerate(result.spans.items()):
-            acc.spans[number].mean_ns = summary.mean_ns
-            acc.spans[number].p99_ns = result.unfinished[name].finished["p99_ns"]
+        reserve(acc.spans, MAX_SPANS, MAX_SPANS)
         for kind in (*EventKind, *Detail):
             spec = acc.specs[kind]
             if transition := TRANSITIONS.get(kind):
@@ -104,10 +85,46 @@ class Totals:
         for part in Part:
             acc.could_run[part], acc.is_intended[part] = part in COULD_RUN, part in MEANT
 
-    def _take_in(self, rows: Rows) -> None:
-        self._memory.lend(self._acc.rows, rows, len(rows))
-        self._acc.next_row = 0
-        self._work_while(lambda acc: acc.next_row < acc.rows.used)
+    @staticmethod
+    def so_far(
+        recording: Recording, result: Result, goid: int = 0, on_compile: Notice = None
+    ) -> Totals:
+        totals = Totals(recording, goid)
+        totals.compile_if_long(on_compile)
+        totals.expect(result)
+        for rows in recording.events_so_far():
+            totals.take_in(rows)
+        return totals.close()
+
+    def compile_if_long(self, on_compile: Notice) -> None:
+        may_wait = self._cancelled is bool  # the app passes its own, and compiles meanwhile
+        if may_wait and self._recording.position > INTERPRETED_STEPS:
+            ACCUMULATOR.compile(on_compile)
+
+    def take_in(self, rows: Rows) -> None:
+        size = _INTERPRETED_ROWS if ACCUMULATOR.needs_compiling else max(len(rows), 1)
+        for first in range(0, len(rows), size):
+            if self._cancelled():
+                raise InterruptedError
+            some = rows[first : first + size]
+            self._memory.lend(self._acc.rows, some, len(some))
+            self._acc.next_row = 0
+            self._work_while(lambda acc: acc.next_row < acc.rows.used)
+
+    def expect(self, result: Result) -> None:
+        """Call it before `close`, and before the events of requests that were never accepted."""
+        acc = self._acc
+        acc.end = result.elapsed_ns
+        self._memory.reserve(acc.spans, len(result.spans), len(result.spans))
+        for number, (name, summary) in enumerate(result.spans.items()):
+            acc.spans[number].mean_ns = summary.mean_ns
+            acc.spans[number].p99_ns = result.unfinished[name].finished["p99_ns"]
+
+    def close(self) -> Self:
+        """End what is still under way."""
+        self._acc.closing = True
+        self._work_while(lambda acc: acc.next_to_close < acc.accounts.used)
+        return self
 
     def _work_while(self, has_work: Callable[[Accumulator], bool]) -> None:
         acc = self._acc
@@ -138,13 +155,24 @@ class Totals:
             )
         )
 
+    def by_quarter(self, births_alone: bool) -> dict[int, list[int]]:
+        """For each function, its births less its deaths in each quarter of the run."""
+        rows = self._memory.rows(self._acc.totals)[1:]
+        rows = rows[rows["kind"] == Measure.ALIVE]
+        later = [bucket_of(self._acc.end * n // QUARTERS) for n in range(1, QUARTERS)]
+        funcs, which = np.unique(rows["func"], return_inverse=True)
+        sums = np.zeros((len(funcs), QUARTERS))
+        places = which, np.searchsorted(later, rows["subject"])
+        np.add.at(sums, places, rows["amounts"]["total"][:, int(births_alone)])
+        return dict(zip(funcs.tolist(), sums.astype(np.int64).tolist(), strict=True))
+
     def audit(self) -> Audit:
         recording, chosen = self._recording, self._acc.chosen
         started: defaultdict[str, int] = defaultdict(int)
         times: defaultdict[str, list[Total]] = defaultdict(list)
-        for births in sorted(self.of(Measure.ALIVE, 1), key=lambda total: total.func):
-            if recording.is_own(births.func):
-                started[recording.functions[births.func]] += births.total
+        for func, births in self.by_quarter(births_alone=True).items():
+            if recording.is_own(func):
+                started[recording.functions[func]] += sum(births)
         for spent in self.of(Measure.PART):
             if recording.is_own(spent.func):
                 times[recording.functions[spent.func]].append(spent)

@@ -28,7 +28,7 @@ class Sample(NamedTuple):
 def wait_profile(run: Recording, on_compile: Notice = None) -> bytes:
     """With the sample types of Go's block profile. A wait that has not ended counts so far."""
     result = run.result()
-    totals = Totals(run, result, on_compile=on_compile)
+    totals = Totals.so_far(run, result, on_compile=on_compile)
     own, library = list[Sample](), list[Sample]()
     for measure in (Measure.WAIT, *_OTHER_WAITS):
         for each in totals.of(measure):

@@ -1,7 +1,8 @@
-"""A simulation that goes forward once and keeps nothing, for exports of any length."""
+"""A simulation that goes forward once and keeps nothing, for exports and answers of any length."""
 
 import itertools
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -21,26 +22,41 @@ from gmp_tui.model.walk import function_of_lines
 from gmp_tui.simulation import go_stacks
 from gmp_tui.simulation.columns import column, is_program_g
 from gmp_tui.simulation.runner import STREAMED_STEPS
+from gmp_tui.simulation.samples import backlog_events
 from gmp_tui.simulation.sched_lines import scheddetail, schedtrace
 from gmp_tui.simulation.simulation import Simulation
 from gmp_tui.simulation.waits import is_in_empty_select
 from gmp_tui.simulation.world_memory import rows_after_nil
+lazy from gmp_tui.analysis.diagnosis import Diagnosis, Why
 
 _SPARE_GO_LINES = 8192
 _DUMPED_FRAMES = 100  # as in Go
 
 
 class SinglePass(Simulation):
-    def __init__(self, scenario: Scenario, on_compile: Notice) -> None:
+    def __init__(self, scenario: Scenario, on_compile: Notice = None) -> None:
         super().__init__(scenario)
         self._on_compile = on_compile
         self.release = scenario.runtime.go
 
-    def log(self, before_ns: int = NEVER) -> Iterator[Rows]:
+    def log(self, before_ns: int = NEVER, with_details: bool = False) -> Iterator[Rows]:
         """Go through every event before a time, handing over every row on the way."""
-        self._runner.stream(with_details=False)
+        self._runner.stream(with_details)
         moves = itertools.chain([None], self.batches(self._on_compile, before_ns, STREAMED_STEPS))
         return (rows for _ in moves if len(rows := self._runner.take_rows()))
+
+    def diagnose(self, goid: int = 0, on_compile: Notice = None) -> Why:
+        """Go to the end, while another core analyses each batch of events."""
+        diagnosis = Diagnosis(self, goid)
+        with ThreadPoolExecutor(1) as worker:
+            analysed = worker.submit(lambda: None)
+            for rows in self.log(with_details=True):
+                kept = rows.view(np.uint8).copy().view(rows.dtype)  # not a field at a time
+                analysed.result()
+                diagnosis.totals.compile_if_long(on_compile)
+                analysed = worker.submit(diagnosis.take_in, kept)
+            analysed.result()
+        return diagnosis.finish([backlog_events(self.world)])
 
     def schedtrace(self, ns: int, detail: bool) -> Iterator[str]:
         """Go on to that time."""

@@ -16,7 +16,6 @@ from gmp_tui.model.time_splits import Part
 FREEZES = 1 << 14  # how many of the latest Freezes are remembered
 PARTS = len(Part)
 TOTALS_PER_EVENT = PARTS + 8  # the most that one event can add
-QUARTERS = 4
 
 
 class Measure(IntEnum):
@@ -33,7 +32,7 @@ class Measure(IntEnum):
     CYCLE = auto()  # each collection's marking; `variant` says whether it was forced
     BEHIND_PING_PONG = auto()  # by function: waits behind the functions `subject` and `variant`
     SPAWN = auto()  # by function, and that of the parent (`subject`)
-    ALIVE = auto()  # by function and quarter of the run (`subject`): births less deaths
+    ALIVE = auto()  # by function and bucket of the time (`subject`): births less deaths, and births
     PART = auto()  # by function and Part (`variant`)
     SAMPLE = auto()  # by function, span (`subject`) and bucket (`line`)
     SAMPLE_PART = auto()  # by span, bucket and Part (`variant`)
@@ -151,7 +150,7 @@ class Accumulator(Struct):
     next_to_close: i32
     free_account: i32
     now: i64
-    end: i64  # of the run
+    end: i64  # of the run; like the spans' figures, it is needed only for what is open by then
     ready_part: u8  # for a goroutine that becomes runnable
     chosen: Account  # of the goroutine with this goid, once it has ended or the run has
     stopper: i32  # the Account of the goroutine that is stopping the world

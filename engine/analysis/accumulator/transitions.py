@@ -2,7 +2,6 @@
 
 from gmp_tui.analysis.accumulator.counters import (
     PARTS,
-    QUARTERS,
     Account,
     Accumulator,
     Measure,
@@ -17,6 +16,7 @@ from gmp_tui.analysis.accumulator.time_accounting import (
     free_account,
     new_account,
 )
+from gmp_tui.model.buckets import bucket_of
 from gmp_tui.model.codes import GStatus
 from gmp_tui.model.settings import MS
 from gmp_tui.model.stream import Record
@@ -52,8 +52,7 @@ def open_account(acc: Accumulator, event: Record) -> int:
 
 
 def _count_alive(acc: Accumulator, account: Account, change: int) -> None:
-    quarter = min(acc.now // (acc.end // QUARTERS + 1), QUARTERS - 1)
-    total = total_of(acc, Measure.ALIVE, account.func, 0, quarter, 0)
+    total = total_of(acc, Measure.ALIVE, account.func, 0, bucket_of(acc.now), 0)
     total.amounts[0].total += change
     total.amounts[1].total += max(change, 0)
 

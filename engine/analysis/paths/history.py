@@ -102,7 +102,7 @@ class History:
     waker_line: Column
 
     def __init__(self, recording: Recording) -> None:
-        self._recording, self.until_ns = recording, recording.now_ns
+        self._recording, self.until_ns = recording, -1
         self._room = MOST_SIMULATED if recording.scenario else MOST_ROWS
         size = self._room if recording.scenario else recording.position
         self._columns = Columns(_COLUMNS | {"subject": np.int32}, size)
@@ -124,11 +124,18 @@ class History:
         if self.is_full:
             return
         rules = rows["rule"].astype(np.intp)
-        aside = rows.take(np.flatnonzero(_IS_ASIDE.take(rules)))
+        is_aside, is_kept = _IS_ASIDE.take(rules), np.logical_and(_STATUS.take(rules), rows["goid"])
+        if (size := np.count_nonzero(is_aside) + np.count_nonzero(is_kept)) >= self._room:
+            # At the same row, however the stream was cut into batches.
+            last = np.searchsorted(is_aside.cumsum() + is_kept.cumsum(), self._room)
+            is_aside[last + 1 :] = is_kept[last + 1 :] = False
+            self.until_ns = int(rows["time"][last])
+        self._room -= size
+        aside = rows.take(np.flatnonzero(is_aside))
         self._add_edges(aside.take(np.flatnonzero(_IS_EDGE.take(aside["rule"]))))
         self._work.append(aside[_IS_WORK.take(aside["rule"])])
         self._cancels.append(aside[aside["rule"] == int(EventKind.CANCEL)])
-        kept = np.flatnonzero(np.logical_and(_STATUS.take(rules), rows["goid"]))[: self._room]
+        kept = np.flatnonzero(is_kept)
         rows, rules = rows.take(kept), rules.take(kept)
         new = {name: rows[field].copy() for name, field in _COPIED.items()}
         new |= {"status": _STATUS.take(rules), "wait": _WAIT.take(rules)}
@@ -143,9 +150,6 @@ class History:
                 subjects = new.setdefault("subject", np.zeros(len(kept), np.int32))
                 subjects[some], self._has_subjects = rows[field][some] - UNKNOWN, True
         self._columns.extend(new)
-        self._room -= len(kept) + len(aside)
-        if self.is_full and len(kept):
-            self.until_ns = int(rows["time"][-1])
 
     def _add_edges(self, edges: Rows) -> None:
         time, rule = edges["time"], edges["rule"]
@@ -154,6 +158,8 @@ class History:
         self._edges.extend(new | {"early": (time - edges["b"]) * (rule == int(Detail.REQUEST))})
 
     def close(self) -> History:
+        if self.until_ns < 0:
+            self.until_ns = self._recording.now_ns
         for name in _COLUMNS:
             setattr(self, name, self._columns[name])
         unknown = np.broadcast_to(np.int32(UNKNOWN), len(self.start))

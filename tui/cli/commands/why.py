@@ -16,8 +16,11 @@ from gmp_tui.tui.cli.output import add_html_argument, check_output, note, print_
 lazy from gmp_tui import no_effect
 lazy from gmp_tui.analysis.diagnosis import diagnose
 lazy from gmp_tui.analysis.incidents import diagnose_incident
+lazy from gmp_tui.analysis.recording import Recording
 lazy from gmp_tui.inputs.file_kinds import INCIDENTS, SCENARIO, TRACE
+lazy from gmp_tui.model.scenario import Scenario
 lazy from gmp_tui.simulation.simulation import Source, recording_of
+lazy from gmp_tui.simulation.single_pass import SinglePass
 lazy from gmp_tui.traces.incident import Incident
 lazy from gmp_tui.tui.cli.effect_notes import EffectNotes
 lazy from gmp_tui.tui.cli.reports.log_report import incident_report
@@ -64,20 +67,26 @@ def _of_a_log(log: Incident, args: argparse.Namespace) -> int:
 
 
 def _of_a_run(source: Source, args: argparse.Namespace) -> int:
-    simulation = recording_of(source, is_single_use=True)
+    simulation: Recording
+    if isinstance(source, Scenario):
+        simulation = SinglePass(source, announce_compile)
+    else:
+        simulation = recording_of(source, is_single_use=True)
     notes = EffectNotes(simulation.scenario)
     try:
-        simulation.run(announce_compile)
-        if args.span is not None and args.span not in (spans := simulation.span_names):
-            none = "it has none; they come from `measure name { }`, loads, and tasks and regions"
-            raise ScenarioError(
-                f"no span {quote(args.span)}; {suggest(args.span, spans) if spans else none}"
-            )
-        answer = diagnose(simulation, args.goroutine, on_compile=announce_analysis)
+        if isinstance(simulation, SinglePass):
+            answer = simulation.diagnose(args.goroutine, announce_analysis)
+        else:
+            answer = diagnose(simulation.run(), args.goroutine, on_compile=announce_analysis)
     except KeyboardInterrupt:
         note("interrupted; to explain only the start of a run, add --set duration=1s")
         print(summary(simulation), file=sys.stderr)
         return INTERRUPTED
+    if args.span is not None and args.span not in (spans := simulation.span_names):
+        none = "it has none; they come from `measure name { }`, loads, and tasks and regions"
+        raise ScenarioError(
+            f"no span {quote(args.span)}; {suggest(args.span, spans) if spans else none}"
+        )
     if args.goroutine and not answer.audit.goroutine:
         raise ScenarioError(
             f"the program had no G{args.goroutine}; ids have gaps. `export --format csv` lists them"
