@@ -165,6 +165,9 @@ def queues_hold(w, core, threads):
         group = w.entities[queue.entity]
         if w.hardware.shared:
             assert (group.on_queue and not group.delayed) == (queue.count and not queue.throttled)
+            assert not (queue.count and queue.blocked_load)
+            blocked = sum(queue_on(w, process.id, c).blocked_load for c in range(w.cores.used))
+            assert abs(process.blocked_load - blocked) < 0.01
 
 
 def no_wakeup_is_lost(w):

@@ -6,7 +6,7 @@ from itertools import product
 
 from gmp_tui.kernel.base.agenda import FIRST_CORE_SLOT, FIRST_THREAD_SLOT, VACANT
 from gmp_tui.kernel.base.hardware import LEVELS, LOCAL_DISTANCE, NO_CORE, OUR_PROCESS, Process
-from gmp_tui.kernel.base.rng import linux_random, substream
+from gmp_tui.kernel.base.rng import MASK, linux_random, substream
 from gmp_tui.kernel.base.state import NEVER, World
 from gmp_tui.kernel.cpu.cores import LONGEST_AVERAGE_IDLE
 from gmp_tui.kernel.cpu.eevdf import NICE_0_WEIGHT, TICK
@@ -19,6 +19,7 @@ from gmp_tui.simulation.world_memory import Memory
 
 LINUX_BASE_SLICE = 700 * US
 LINUX_STREAM = -1 << 32
+GOLDEN_STEP = 0x278DDE6E5FD29F05  # 0.618 of the range of a random number
 
 
 def build_machine(memory: Memory, machine: Machine) -> None:
@@ -42,7 +43,8 @@ def build_machine(memory: Memory, machine: Machine) -> None:
         for level in range(LEVELS):
             ago = linux_random(w) % (2 * span(w, level) * MS)
             core.domains[level].last_balance = -ago // TICK
-    _add_process(memory, machine.allowed_cpus, machine.cpu_period)
+    ours = _add_process(memory, machine.allowed_cpus, machine.cpu_period)
+    ours.bandwidth.period_end = _spread_evenly(w.seed, machine.cpu_period)
     hardware.usable_cpus = len(machine.allowed_cpus)
     for place, cpu in enumerate(sorted(machine.allowed_cpus)):
         hardware.usable_nodes[place] = w.cores[cpu].node
@@ -50,6 +52,11 @@ def build_machine(memory: Memory, machine: Machine) -> None:
     memory.use("slots", FIRST_THREAD_SLOT + 1)
     for place in memory.use("agenda", FIRST_CORE_SLOT + machine.cpus + 2):
         w.agenda[place].when = VACANT
+
+
+def _spread_evenly(seed: int, period: int) -> int:
+    """A phase. Steps of the golden ratio leave no large gap, so a few seeds sample them all."""
+    return (seed * GOLDEN_STEP & MASK) * period // (MASK + 1)
 
 
 def _mean_distance(machine: Machine) -> float:

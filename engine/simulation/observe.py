@@ -27,6 +27,7 @@ from gmp_tui.model.codes import GcPhase, PStatus, Shared, Task, ThreadState, Wai
 from gmp_tui.model.event_kinds import EventKind
 from gmp_tui.model.frame import QUEUE_PREVIEW, RECENT_EVENTS, Activity
 from gmp_tui.model.opcodes import Op
+from gmp_tui.model.runtime_routines import Func
 from gmp_tui.model.settings import QueueOrder
 from gmp_tui.simulation.injections import Context
 from gmp_tui.simulation.linux_figures import throttled_time, waited_time
@@ -103,7 +104,8 @@ def m_activity(w: World, mp: M) -> Activity:
         return Activity.SPINNING
     if mp.task != Task.RUN:
         return _ACTIVITIES.get(Task(mp.task), Activity.SCHEDULING)
-    return Activity.GC if mp.scanning or w.ps[mp.p].worker_mode else Activity.RUNNING
+    is_marking = mp.scanning or w.gs[mp.curg].func == Func.MARK_WORKER
+    return Activity.GC if is_marking else Activity.RUNNING
 
 
 def _unless_never(ns: int) -> int | None:

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from gmp_tui.kernel.base.agenda import END_SLOT, post
 from gmp_tui.kernel.base.state import LOG_ROWS, NEVER, Load
+from gmp_tui.kernel.cpu.before_main import catch_up_with_main
 from gmp_tui.kernel.cpu.throttle import quota_event
 from gmp_tui.kernel.gmp.procs import allow_procs
 from gmp_tui.kernel.source.clocks import SPARE_GS
@@ -90,6 +91,7 @@ def build_world(scenario: Scenario, program: Program) -> Memory:
         scenario.machine.memory_limit,
     )
     add_neighbours(memory, scenario.machine, scenario.machine.neighbour)
+    catch_up_with_main(w)
     steer(memory, scenario.schedule, scenario.program_lines)
     memory.make_room()
     return memory

@@ -43,6 +43,17 @@ RARE = {
     "starvation": (CROWD, "", GREEDY),
     "readers and writers": (CROWD, "", MIXED),
     "contention": (CROWD, "", "repeat 30 { lock m; cpu 3us; unlock m }"),
+    "a stolen wake-up": (
+        "repeat 3 { go w }; join",
+        'costs.lock_spin = "9us"',
+        "repeat 30 { lock m; cpu 0..60us; unlock m; cpu 0..1us }",
+    ),
+    "returned quota": (
+        "repeat 8 { go w }; join; sleep 9ms",
+        "machine.cores_per_node = 16; runtime.gomaxprocs = 8; machine.cpu_limit = 0.025; "
+        'machine.cpu_period = "1s"',
+        "cpu 500us",
+    ),
     "locking twice": ("lock m; lock m", "", ""),
     "close": ("repeat 2 { go w }; sleep 1ms; close c; join", "chan.c = 0", "recv c; recv c"),
     "close on a sender": ("go w; sleep 1ms; close c; join", "chan.c = 0", "send c"),
@@ -66,12 +77,6 @@ RARE = {
     "new limit": ("repeat 3 { sleep 1s }", LIMIT.format("1ms", 2), ""),
     "limit lifted": ("cpu 30ms", "machine.cpu_limit = 0.1; " + LIMIT.format("20ms", '"off"'), ""),
     "limit raised": ("cpu 30ms", "machine.cpu_limit = 0.1; " + LIMIT.format("20ms", 1), ""),
-    "returned quota": (
-        CROWD + "; sleep 9ms",
-        'machine.cpu_limit = 0.015; machine.cpu_period = "1s"; runtime.gomaxprocs = 4; '
-        "policy.sysmon = false",
-        "cpu 500us",
-    ),
     "saved quota": ("cpu 60ms", 'machine.cpu_limit = 0.1; machine.cpu_burst = "9ms"', ""),
     "pinned while throttled": (
         "cpu 30ms",

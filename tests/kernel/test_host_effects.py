@@ -62,3 +62,13 @@ def test_a_late_reader_can_take_the_place_of_a_woken_one():
     main = "lock rw; go early; yield; unlock rw; go late; lock rw; unlock rw; join"
     readers = {name: f'rlock rw; print "{name}"; runlock rw' for name in ("early", "late")}
     assert printed(main, procs=1, **readers) == "late early"
+
+
+def test_data_interrupts_the_core_on_which_its_reader_began_to_wait():
+    """Each core has one reader and one long job, so neither job is held up by both readers."""
+    settings = f"{only_costs(interrupt='1ms')}; policy.sysmon = false; {SETTLED}"
+    functions = {"reader": "net 5ms", "job": "measure job { cpu 10ms }"}
+    main = "go other; cpu 100us; go job; go reader; sleep 50ms"
+    other = "cpu 1ms; go job; go later"
+    job = run(main, settings, 2, other=other, later="net 7ms", **functions).spans["job"]
+    assert (job.count, job.mean_ns, job.max_ns) == pytest.approx((2, 11 * MS, 11 * MS), rel=0.01)

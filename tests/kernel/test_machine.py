@@ -1,6 +1,6 @@
 """Linux and the hardware."""
 
-from statistics import median
+from statistics import mean
 
 import pytest
 from runs import MS, SECOND, SETTLED, US, Logged, only_costs, run, start
@@ -202,8 +202,8 @@ def test_a_locked_threads_round_trip_locks_into_no_quick_or_slow_order():
         settings = f'machine.cores_per_node = 2; costs.thread_wake = "{wake_us}us"'
         main = "go other; lockthread; repeat 3000 { measure trip { send out; recv back } }"
         chans, other = "chan = { out = 0, back = 0 }", "loop { recv out; send back }"
-        runs = (run(main, f"{settings}; {chans}", seed=seed, other=other) for seed in range(5))
-        return median(result.spans["trip"].mean_ns for result in runs)
+        runs = (run(main, f"{settings}; {chans}", seed=seed, other=other) for seed in range(20))
+        return mean(result.spans["trip"].mean_ns for result in runs)
 
     trips = [trip(wake_us) for wake_us in range(6, 26, 2)]
     assert max(trips) < 2 * min(trips)

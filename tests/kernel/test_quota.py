@@ -1,10 +1,12 @@
 """A cgroup's CPU limit, as Linux hands it out."""
 
+from itertools import pairwise
 from statistics import median
 
 import pytest
 from runs import MS, US, Logged, run, start
 
+from gmp_tui.kernel.cpu.before_main import START_UP_CPU
 from gmp_tui.model.event_kinds import CoreWait, EventKind, Relief
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -31,10 +33,11 @@ def test_a_core_draws_five_milliseconds_and_keeps_one_when_it_falls_idle():
     simulation = start(
         "cpu 2ms; rawsyscall 1ms; cpu 1us", f"machine.cpu_limit = 0.05; {LONG_PERIOD}; {QUIET}", 1
     )
-    assert simulation.frame().quota.pool_ns == 45 * MS
+    idle_m = 1 * MS  # on the core where the runtime's spare thread last ran
+    assert simulation.frame().quota.pool_ns == 45 * MS - idle_m
     quota = simulation.seek_time(2500 * US).frame().quota
-    assert quota.left_ns - quota.pool_ns == pytest.approx(1 * MS, abs=100 * US)
-    assert quota.left_ns == pytest.approx(48 * MS, abs=100 * US)
+    assert quota.left_ns - quota.pool_ns == pytest.approx(1 * MS + idle_m, abs=100 * US)
+    assert quota.left_ns == pytest.approx(48 * MS - START_UP_CPU, abs=100 * US)
 
 
 def test_a_thread_is_stopped_only_at_a_tick_and_the_next_period_pays_its_debt():
@@ -46,9 +49,9 @@ def test_a_thread_is_stopped_only_at_a_tick_and_the_next_period_pays_its_debt():
 
 
 def test_cores_are_throttled_one_by_one_and_get_what_others_return():
-    """Three cores take the whole pool for half a millisecond's work each."""
-    settings = f"machine.cpu_limit = 0.015; {LONG_PERIOD}; {QUIET}"
-    log = Logged("repeat 4 { go part }; join; sleep 9ms", settings, 4, part="cpu 500us")
+    """The cores that come first take the whole pool for half a millisecond's work each."""
+    settings = f"{WIDE}; machine.cpu_limit = 0.025; {LONG_PERIOD}; {QUIET}"
+    log = Logged("repeat 8 { go part }; join; sleep 9ms", settings, 8, part="cpu 500us")
     stopped, released = log.first(EventKind.THROTTLE), log.first(EventKind.UNTHROTTLE)
     assert log.first(EventKind.OS_WAIT)["b"] == CoreWait.THROTTLED
     assert any(stopped["time"] < row["time"] < released["time"] for row in log.rows(EventKind.EXIT))
@@ -82,3 +85,20 @@ def test_cpu_stat_counts_periods_and_sums_throttled_time_over_cpus():
 
 def test_an_idle_cgroup_counts_no_periods():
     assert run("sleep 10s", "machine.cpu_limit = 1").cpu_stat.nr_periods < 6
+
+
+def test_starting_the_process_has_drawn_on_the_first_period():
+    """So a burst that fits every later period can stall until the first one ends."""
+
+    def median_time(before):
+        runs = (fan_out(16, "2500us", "machine.cpu_limit = 0.5", s, before) for s in range(21))
+        return median(result.spans["job"].max_ns for result in runs)
+
+    assert median_time("yield") > 20 * MS
+    assert median_time("repeat 16 { go part }; join; sleep 300ms") < 10 * MS
+
+
+def test_a_few_seeds_try_the_whole_period():
+    limited = (start("cpu 1ms", "machine.cpu_limit = 1", seed=seed) for seed in range(1, 9))
+    ends = sorted(each.world.processes[0].bandwidth.period_end for each in limited)
+    assert max(later - sooner for sooner, later in pairwise([0, *ends, 100 * MS])) < 15 * MS

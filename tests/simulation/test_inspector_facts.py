@@ -97,6 +97,9 @@ def test_the_inspector_agrees_with_the_state_of_random_runs():
                 assert w.gs[w.ms[pp.m].curg].status == GStatus.RUNNING
             if rng.random() < 0.2:
                 simulation.inject(**injection(rng))
+    locked = start("lockthread; go other; repeat 3 { yield }", procs=1, other="yield; yield")
+    while not locked.step().finished:  # or it may never be seen on its way to its own thread
+        check_goroutine(locked, locked.world.gs[locked.world.sched.main], seen)
     wanted = {*PLACES, "the network", "a connection", "a timer", "GC debt", "woken by", "slowed"}
     assert wanted - set(seen) == set()
 

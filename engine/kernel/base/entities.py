@@ -46,10 +46,11 @@ class G(Struct):
     heap_sibling: i32
     heap_previous: i32
     timer_p: i16
-    load: i16  # the Load whose request it serves
+    net_core: i16  # where it began its network wait, and so where the interrupt comes
 
     assist_bytes: i64  # negative is debt
     assist_cycle: i16
+    load: u8  # the Load whose request it serves
     unstarted: flag  # one of the program's own that has yet to run
     stack_size: i32
     stack_used: i32

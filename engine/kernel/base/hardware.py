@@ -52,6 +52,7 @@ class FairQueue(Struct):
     count: i32
     weight: i64  # of all of them
     load: Average
+    blocked_load: f64  # while it is empty: its load when its core last looked
     runtime: i64  # the quota that this core holds; negative is debt
     throttled: flag
     throttled_since: i64  # NEVER while no thread is in it
@@ -120,7 +121,8 @@ class Process(Struct):
     id: i32
     shares: i64  # the cgroup's weight; 0 for a plain process, whose threads each have their own
     weight: i64  # of its threads that are in a queue
-    load: Average
+    load: Average  # of its queues that have a thread
+    blocked_load: f64  # of the others
     cpu_ns: i64  # up to when each thread last left a core
     bandwidth: Bandwidth
     # A neighbour's bursts of work.

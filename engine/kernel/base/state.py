@@ -199,7 +199,7 @@ class Sched(Struct):
 class Netpoll(Struct):
     waiters: i64
     pending: i32  # a heap of those Gs, by when their data arrives
-    core: i32  # where the latest wait began, which is where the next interrupt comes
+    core: i32  # where the latest interrupt came
     next_data: i64
     ready: GQueue  # those whose data has come
     poller: i32  # the M that is blocked in it

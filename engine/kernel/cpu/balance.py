@@ -12,7 +12,7 @@ from gmp_tui.kernel.base.hardware import LEVELS, NO_CORE, NUMA, OUR_PROCESS, SMT
 from gmp_tui.kernel.base.rng import fraction, linux_random
 from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.cpu.eevdf import TICK
-from gmp_tui.kernel.cpu.groups import cpu_load, queue_of, queue_on, thread_load
+from gmp_tui.kernel.cpu.groups import cpu_load, queue_of, queue_on, thread_load, update_blocked_load
 from gmp_tui.kernel.cpu.migration import move_waiting
 from gmp_tui.kernel.cpu.placement import IMBALANCE
 from gmp_tui.kernel.cpu.runqueue import resched
@@ -115,6 +115,9 @@ def balance_at_tick(w: World, core: Core, is_uneven: bool) -> None:
         if size == span(w, level - 1) or tick - domain.last_balance < ticks:
             continue
         domain.last_balance = tick
+        if w.hardware.shared:
+            for process in range(w.processes.used):
+                update_blocked_load(w, queue_on(w, process, core.id))
         domain.unsettled = is_uneven and _should_balance(w, core, level) and _pull(w, core, level)
         if not domain.unsettled:
             domain.failures = 0

@@ -17,7 +17,8 @@ from gmp_tui.kernel.cpu.eevdf import (
     requeue_delayed,
     reweight,
 )
-from gmp_tui.kernel.cpu.pelt import average_at
+from gmp_tui.kernel.cpu.pelt import average_at, update_average
+from gmp_tui.model.branch_hints import rarely
 
 MIN_SHARES = 2
 REALTIME_LOAD = 1 << 24  # more than any number of ordinary threads
@@ -42,8 +43,26 @@ def group_shares(w: World, queue: FairQueue) -> int:
         return queue.weight
     average = average_at(queue.load, w.now, queue.weight)
     elsewhere = max(average_at(process.load, w.now, process.weight) - average, 0.0)
+    elsewhere += process.blocked_load - queue.blocked_load
     here = max(float(queue.weight), average)
     return max(int(process.shares * here / (here + elsewhere)), MIN_SHARES)
+
+
+def update_blocked_load(w: World, queue: FairQueue) -> None:
+    """An empty queue counts against its container's others at the load that it had at this call.
+
+    A core that a neighbour keeps busy seldom makes it, so the container gets less than its weight.
+    """
+    load = 0.0 if queue.count else average_at(queue.load, w.now, 0)
+    w.processes[queue.process].blocked_load += load - queue.blocked_load
+    queue.blocked_load = load
+
+
+def switch_load(w: World, queue: FairQueue) -> None:
+    """The queue has got its first thread, or lost its last."""
+    load = w.processes[queue.process].load
+    load.value = max(load.value + (queue.load.value if queue.count else -queue.load.value), 0.0)
+    update_blocked_load(w, queue)
 
 
 def update_shares(w: World, queue: FairQueue) -> None:
@@ -61,6 +80,7 @@ def enqueue_group(w: World, queue: FairQueue) -> None:
     if entity.delayed:
         requeue_delayed(w, root, entity)
     elif not entity.on_queue:
+        update_average(entity.load, w.now, 0)
         renew_slice(w, entity)
         enqueue_entity(w, root, entity)
 
@@ -70,29 +90,63 @@ def dequeue_group(w: World, queue: FairQueue, may_delay: bool) -> None:
     if may_delay and not is_eligible(w, root, entity):
         entity.delayed = True
     elif entity.on_queue:
+        update_average(entity.load, w.now, 1)
         dequeue_entity(w, root, entity)
 
 
-def _load_scale(w: World, queue: FairQueue, load: float) -> float:
-    """What a unit of a queue's `load` counts for on the machine.
+def presence(w: World, queue: FairQueue) -> float:
+    """The part of the recent past in which a queue has competed for its core."""
+    entity = w.entities[queue.entity]
+    return average_at(entity.load, w.now, int(entity.on_queue))
 
-    A container's weight counts only while it has a thread in the queue, so one that mostly sleeps
-    adds little to a core's load, however large its share of that core would be.
-    """
-    process = w.processes[queue.process]
-    if not (w.hardware.shared and process.shares):
-        return 1.0
-    elsewhere = max(average_at(process.load, w.now, process.weight) - load, 0.0)
-    return process.shares / (max(load, float(NICE_0_WEIGHT)) + elsewhere)
+
+def add_presence(w: World, queue: FairQueue, part: float) -> None:
+    """update_tg_cfs_load: a thread that was runnable for that `part` of the time comes or goes."""
+    entity = w.entities[queue.entity]
+    update_average(entity.load, w.now, int(entity.on_queue))
+    if part >= 0:
+        entity.load.value = min(entity.load.value + part, 1.0)
+    else:
+        entity.load.value = min(entity.load.value, queue.load.value / NICE_0_WEIGHT)
+
+
+def add_load(w: World, queue: FairQueue, load: float) -> None:
+    """A thread's load comes or goes, apart from the thread itself."""
+    update_average(queue.load, w.now, queue.weight)
+    load = max(load, -queue.load.value)
+    queue.load.value += load
+    if rarely(w.hardware.shared):
+        process = w.processes[queue.process]
+        if queue.count:
+            update_average(process.load, w.now, process.weight)
+            process.load.value += load
+        elif load > 0:
+            update_blocked_load(w, queue)
+        add_presence(w, queue, load / NICE_0_WEIGHT if load >= 0 else -1.0)
+
+
+def _queue_load(w: World, queue: FairQueue) -> float:
+    """A container counts by the weight that it last had on a core, while it has a thread there."""
+    if w.hardware.shared and w.processes[queue.process].shares:
+        return w.entities[queue.entity].weight * presence(w, queue)
+    return 0.0 if queue.throttled else average_at(queue.load, w.now, queue.weight)
 
 
 def cpu_load(w: World, core: Core) -> float:
     total = float(core.realtime * REALTIME_LOAD)
     for process in range(w.processes.used):
+        total += _queue_load(w, queue_on(w, process, core.id))
+    return total
+
+
+def cpu_runnable(w: World, core: Core) -> float:
+    """How many threads have lately wanted the core, on average."""
+    total = float(core.realtime)
+    for process in range(w.processes.used):
         queue = queue_on(w, process, core.id)
         if not queue.throttled:
-            load = average_at(queue.load, w.now, queue.weight)
-            total += load * _load_scale(w, queue, load)
+            weight = queue.weight / queue.count if queue.count else float(NICE_0_WEIGHT)
+            total += average_at(queue.load, w.now, queue.weight) / weight
     return total
 
 
@@ -100,4 +154,4 @@ def thread_load(w: World, thread: Thread) -> float:
     """task_h_load: its part of `cpu_load`."""
     entity, queue = w.entities[thread.entity], queue_of(w, thread)
     load = average_at(entity.load, w.now, entity.weight if entity.on_queue else 0)
-    return load * _load_scale(w, queue, average_at(queue.load, w.now, queue.weight))
+    return load * _queue_load(w, queue) / (average_at(queue.load, w.now, queue.weight) + 1)

@@ -5,7 +5,7 @@ from gmp_tui.kernel.base.hardware import LOCAL_DISTANCE, Core
 from gmp_tui.kernel.base.log import log_m
 from gmp_tui.kernel.base.state import NEVER, World
 from gmp_tui.kernel.cpu.cores import is_logged, put_on_core
-from gmp_tui.kernel.cpu.groups import queue_of
+from gmp_tui.kernel.cpu.groups import add_load, queue_of
 from gmp_tui.kernel.cpu.pelt import update_average
 from gmp_tui.kernel.cpu.quota import account_runtime
 from gmp_tui.kernel.cpu.runqueue import (
@@ -35,10 +35,8 @@ def set_core(w: World, thread: Thread, core: Core, reason: int) -> None:
     thread.core = core.id
     target = queue_of(w, thread)
     update_average(entity.load, w.now, 0)
-    update_average(source.load, w.now, source.weight)
-    update_average(target.load, w.now, target.weight)
-    source.load.value = max(source.load.value - entity.load.value, 0.0)
-    target.load.value += entity.load.value
+    add_load(w, source, -entity.load.value)
+    add_load(w, target, entity.load.value)
     far = distance(w, old, core.id)
     thread.remaining += w.costs.migration * far // LOCAL_DISTANCE
     thread.last_ran = -NEVER

@@ -8,7 +8,8 @@ thread can queue while a core idles. A new thread goes to the idlest core of the
 from gmp_tui.kernel.base.entities import Thread
 from gmp_tui.kernel.base.hardware import NO_CORE, NUMA, SMT, Core
 from gmp_tui.kernel.base.state import World
-from gmp_tui.kernel.cpu.groups import cpu_load, thread_load
+from gmp_tui.kernel.cpu.eevdf import NICE_0_WEIGHT
+from gmp_tui.kernel.cpu.groups import cpu_load, cpu_runnable, thread_load
 from gmp_tui.kernel.cpu.pelt import average_at
 from gmp_tui.kernel.cpu.topology import (
     distance,
@@ -139,20 +140,26 @@ def idlest_core(w: World, thread: Thread) -> int:
 
 
 def _busyness(w: World, thread: Thread, first: int, size: int, level: int) -> float:
-    """A rank: fewest busy CPUs, then least load. Negative if the thread may use none of them."""
-    allowed, idle, load = 0, 0, 0.0
+    """A rank: those with room by their busy CPUs, then full ones and overloaded ones by their load.
+
+    It is negative if the thread may use none of the CPUs.
+    """
+    allowed, idle, running, load, runnable = 0, 0, 0, 0.0, 0.0
     for core_id in range(first, first + size):
         core = w.cores[core_id]
         if may_run_on(w, thread, core):
             allowed += 1
             idle += not core.nr_running
+            running += core.nr_running
             load += cpu_load(w, core)
+            runnable += cpu_runnable(w, core)
     if not allowed:
         return -1.0
-    if not idle:
-        return size + load / allowed
-    busy = min(nr_running_in(w, first, size), size - 1)
-    if first <= thread.core < first + size:  # a tie goes to the group of the thread that starts it
-        running = nr_running_in(w, first, size)
+    is_local = first <= thread.core < first + size
+    if not idle and runnable * IMBALANCE > allowed:
+        load /= allowed * IMBALANCE if is_local else allowed
+        return size + 1 + (running > allowed) + load / (load + NICE_0_WEIGHT)
+    busy = min(nr_running_in(w, first, size), size - 1) if idle else size
+    if is_local:  # a tie goes to the group of the thread that starts it
         return 0.0 if level == NUMA and is_tolerated(w, running, running) else float(busy)
-    return busy + (load + 1) / (load + 2)
+    return busy + (runnable + 1) / (runnable + 2)

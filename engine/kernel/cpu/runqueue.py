@@ -10,6 +10,7 @@ from gmp_tui.kernel.base.hardware import OUR_PROCESS, Core, FairQueue
 from gmp_tui.kernel.base.log import detail
 from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.cpu.eevdf import (
+    NICE_0_WEIGHT,
     TICK,
     dequeue_entity,
     enqueue_entity,
@@ -18,11 +19,14 @@ from gmp_tui.kernel.cpu.eevdf import (
     set_current,
 )
 from gmp_tui.kernel.cpu.groups import (
+    add_presence,
     dequeue_group,
     enqueue_group,
     queue_of,
     queue_on,
     root_queue,
+    switch_load,
+    update_blocked_load,
     update_shares,
 )
 from gmp_tui.kernel.cpu.pelt import update_average
@@ -124,6 +128,8 @@ def enqueue_thread(w: World, core: Core, thread: Thread) -> None:
     update_average(entity.load, w.now, 0)
     _add_weight(w, queue, entity.weight)
     enqueue_entity(w, queue, entity)
+    if rarely(w.hardware.shared) and queue.count == 1:
+        switch_load(w, queue)
     if rarely(queue.throttled):
         queue.throttled_since = min(queue.throttled_since, w.now)
         return
@@ -141,6 +147,8 @@ def dequeue_thread(w: World, core: Core, thread: Thread) -> None:
     update_average(entity.load, w.now, entity.weight)
     _add_weight(w, queue, -entity.weight)
     dequeue_entity(w, queue, entity)
+    if rarely(w.hardware.shared) and not queue.count:
+        switch_load(w, queue)
     if rarely(queue.throttled):
         return
     if rarely(w.hardware.limited) and not queue.count:
@@ -198,7 +206,7 @@ def pick_next(w: World, core: Core) -> int:
         if rarely(w.hardware.shared):
             group = pick_eevdf(w, root_queue(w, core))
             if group.delayed:
-                dequeue_entity(w, root_queue(w, core), group)
+                dequeue_group(w, w.queues[group.owner], False)
                 continue
             queue = w.queues[group.owner]
         entity = pick_eevdf(w, queue)
@@ -208,7 +216,7 @@ def pick_next(w: World, core: Core) -> int:
     if rarely(w.hardware.shared):
         root = root_queue(w, core)
         while root.count:  # delayed groups, with nobody left to catch up
-            dequeue_entity(w, root, w.entities[root.first])
+            dequeue_group(w, w.queues[w.entities[root.first].owner], False)
     return 0
 
 
@@ -253,7 +261,9 @@ def share_machine(w: World) -> None:
     for core_id in range(w.cores.used):
         queue = queue_on(w, OUR_PROCESS, core_id)
         update_average(queue.load, w.now, queue.weight)
-        ours.load.value += queue.load.value
+        ours.load.value += queue.load.value if queue.count else 0.0
+        update_blocked_load(w, queue)
+        add_presence(w, queue, queue.load.value / NICE_0_WEIGHT)
     ours.load.updated = w.now
     for core_id in range(w.cores.used):
         core, queue = w.cores[core_id], queue_on(w, OUR_PROCESS, core_id)

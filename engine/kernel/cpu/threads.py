@@ -5,11 +5,16 @@ from gmp_tui.kernel.base.entities import M, Thread
 from gmp_tui.kernel.base.hardware import ANY_NODE, OUR_PROCESS, Core
 from gmp_tui.kernel.base.rng import cheaprand
 from gmp_tui.kernel.base.state import NEVER, World, extend
-from gmp_tui.kernel.cpu.cores import set_work_ahead, take_interrupt, take_off_core, work_ahead
+from gmp_tui.kernel.cpu.cores import (
+    DEEP_IDLE,
+    set_work_ahead,
+    take_interrupt,
+    take_off_core,
+    work_ahead,
+)
 from gmp_tui.kernel.cpu.eevdf import NICE_0_WEIGHT, TICK, is_eligible, renew_slice, requeue_delayed
-from gmp_tui.kernel.cpu.groups import queue_of
+from gmp_tui.kernel.cpu.groups import add_load, queue_of
 from gmp_tui.kernel.cpu.migration import activate, contend, move_waiting, set_core
-from gmp_tui.kernel.cpu.pelt import update_average
 from gmp_tui.kernel.cpu.placement import idlest_core, record_wakee, select_core, wake_wide
 from gmp_tui.kernel.cpu.quota import is_out_of_runtime
 from gmp_tui.kernel.cpu.runqueue import (
@@ -158,7 +163,8 @@ def wake(w: World, thread: Thread, waking_core: Core) -> None:
     target = w.cores[select_core(w, thread, waking_core)]
     renew_slice(w, entity)
     if rarely(not thread.has_run):
-        _count_as_busy(w, thread)
+        thread.core = target.id
+        count_as_busy(w, thread)
         entity.deadline /= 2
     is_drawn = target.id == waking_core.id or target.node == waking_core.node != core.node
     reason = Move.TO_WAKER if is_drawn else Move.WOKE
@@ -166,25 +172,24 @@ def wake(w: World, thread: Thread, waking_core: Core) -> None:
     activate(w, target, thread)
 
 
-def _count_as_busy(w: World, thread: Thread) -> None:
+def count_as_busy(w: World, thread: Thread) -> None:
     """Until it shows otherwise, a new thread is taken to be one that never sleeps."""
-    entity, queue = w.entities[thread.entity], queue_of(w, thread)
-    process = w.processes[thread.process]
+    entity = w.entities[thread.entity]
     entity.load.value, entity.load.updated = float(entity.weight), w.now
-    update_average(queue.load, w.now, queue.weight)
-    queue.load.value += entity.weight
-    if w.hardware.shared:
-        update_average(process.load, w.now, process.weight)
-        process.load.value += entity.weight
+    add_load(w, queue_of(w, thread), entity.load.value)
 
 
 def wake_by_interrupt(w: World, thread: Thread, core: Core) -> None:
-    """Linux counts a core's way out of idle as CPU time of the thread that its interrupt woke."""
+    """Linux counts part of a core's way out of idle as CPU time of the thread that woke.
+
+    That part is taken to be leaving a deep sleep, and setting the timer for the tick again.
+    """
+    deep = w.costs.deep_wake if w.now - core.idle_since >= DEEP_IDLE else 0
     wake(w, thread, core)
     _signal_its_core(w, thread, core)
     if thread.state == ThreadState.ON_CORE and thread.process == OUR_PROCESS:
         core = w.cores[thread.core]
-        awake_at = min(thread.since, w.now + w.costs.thread_wake)
+        awake_at = min(thread.since, w.now + w.costs.timer_arm + deep)
         # The core's last thread may still be on its way out, and has paid for that time.
         ns = max(0, awake_at - max(w.now, core.billed_until))
         core.billed_until = max(core.billed_until, awake_at)

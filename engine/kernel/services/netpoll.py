@@ -45,7 +45,7 @@ def net_read(w: World, mp: M, gp: G, ns: int) -> None:
 
 def netpollblock(w: World, mp: M, gp: G, ns: int, due: int) -> None:
     w.net.waiters += 1
-    w.net.core = mp.thread.core
+    gp.net_core = mp.thread.core
     if due < w.net.next_data:  # only the earliest deadline reaches the hardware
         arm_timer(w, due)
     gopark(w, mp, gp, Wait.IO, EventKind.BLOCK_NET, ns)
@@ -76,6 +76,7 @@ def collect_arrived(w: World, until: int) -> None:
         gp = w.gs[net.pending]
         net.pending = heap_remove(w.gs, gp.id, gp)
         push_back(w, net.ready, gp)
+        net.core = gp.net_core
         take_interrupt(w, w.cores[net.core], gp.when)
     net.next_data = earliest(w.gs, net.pending)
     w.control.horizon, w.control.runway = min(w.control.horizon, net.next_data), 0
