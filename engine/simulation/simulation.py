@@ -9,47 +9,33 @@ import os
 import time
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Self
 
 from gmp_tui.analysis.breakpoint_syntax import Breakpoint
-from gmp_tui.analysis.recording import Cancelled, Notice, Recording, Site, whole
+from gmp_tui.analysis.recording import Cancelled, Notice, whole
 from gmp_tui.analysis.sentences.linux import ENDINGS
 from gmp_tui.kernel.base.control import MAX_WATCHES
-from gmp_tui.kernel.base.state import NEVER, World
+from gmp_tui.kernel.base.state import NEVER
 from gmp_tui.model.codes import SIMULATOR_LIMITS, Ending
-from gmp_tui.model.data_races import DataRace
 from gmp_tui.model.frame import Event, Frame
-from gmp_tui.model.program import Program
-from gmp_tui.model.result import Result, SpanSummary
-from gmp_tui.model.runtime_routines import FIRST_PROGRAM_FUNC
 from gmp_tui.model.scenario import Injection, Scenario
 from gmp_tui.model.settings import MS, SECOND
 from gmp_tui.model.stream import Rows
-from gmp_tui.model.time_splits import Part
-from gmp_tui.model.walk import function_of_lines
 from gmp_tui.scenario.load import load
 from gmp_tui.scenario.reading import MAX_INJECTIONS, injection
 from gmp_tui.simulation import futures, samples
 from gmp_tui.simulation.checkpointer import Checkpointer
 from gmp_tui.simulation.futures import Future, Link
-from gmp_tui.simulation.go_races import races_of
-from gmp_tui.simulation.go_stacks import owners, site_of
 from gmp_tui.simulation.history import Checkpoint, History
 from gmp_tui.simulation.observe import Observer, events
-from gmp_tui.simulation.printed import error_lines, on_one_line
 from gmp_tui.simulation.progress_notes import ProgressNotes, with_overrides
-from gmp_tui.simulation.result import summarise
 from gmp_tui.simulation.runner import STREAMED_STEPS, Runner
+from gmp_tui.simulation.simulated_state import SimulatedState
 from gmp_tui.simulation.watchdog import Watchdog
 from gmp_tui.simulation.world_memory import Snapshot
-from gmp_tui.support.errors import ScenarioError, quote, suggest
-lazy from gmp_tui.analysis.evidence import Parked
+from gmp_tui.support.errors import ScenarioError
 lazy from gmp_tui.replay.choice import replay_of
 lazy from gmp_tui.replay.replay import Replay
-lazy from gmp_tui.simulation.columns import column
-lazy from gmp_tui.simulation.go_parked import parked_in_go
-lazy from gmp_tui.simulation.parked import parked
 lazy from gmp_tui.traces.trace import Trace
 
 type Source = Scenario | Trace  # what a Recording is made from
@@ -67,14 +53,11 @@ class StallError(LimitError):
     """The watchdog gave the run up, at a step that is the same on every machine."""
 
 
-class Simulation(Recording):
+class Simulation(SimulatedState):
     """A run that can be stepped, rewound and disturbed. It is always just after a step.
 
     A step is an event that logs a decision. One thread at a time may use an instance.
     """
-
-    known_parts = tuple(Part)
-    scenario: Scenario
 
     def __init__(self, scenario: Scenario, *, interpreted: bool = False) -> None:
         self.scenario, self.path = scenario, scenario.path
@@ -97,50 +80,6 @@ class Simulation(Recording):
     ) -> Simulation | Replay:
         """Open a scenario or a trace. `overrides` is `--set`: {"runtime.gomaxprocs": 8}."""
         return recording_of(load(path, seed, overrides))
-
-    @property
-    def world(self) -> World:
-        """The kernel's live state. Do not write to it, or keep its rows while the run moves."""
-        return self._runner.world
-
-    @property
-    def program(self) -> Program:
-        return self._runner.context.program
-
-    @property
-    def functions(self) -> Sequence[str]:
-        return self.program.functions
-
-    @property
-    def span_names(self) -> Sequence[str]:
-        return self.program.spans
-
-    def is_own(self, func: int) -> bool:
-        return func >= FIRST_PROGRAM_FUNC
-
-    def site(self, func: int, line: int) -> Site:
-        return site_of(self.program, self._owners_of_lines, func, line)
-
-    @cached_property
-    def _owners_of_lines(self) -> dict[int, list[str]]:
-        scenario = self.scenario
-        return owners(scenario.go) if scenario.go else function_of_lines(scenario.functions)
-
-    @property
-    def most_goroutines(self) -> int:
-        return self.world.gs.used
-
-    @property
-    def position(self) -> int:
-        return self.world.step
-
-    @property
-    def now_ns(self) -> int:
-        return self.world.now
-
-    @property
-    def finished(self) -> bool:
-        return self.world.ending != Ending.NONE
 
     @property
     def injections(self) -> tuple[Injection, ...]:
@@ -364,42 +303,6 @@ class Simulation(Recording):
             runner.run_batch(min(self.position, w.step + STREAMED_STEPS))
         yield runner.take_rows()
         yield samples.backlog_events(w)
-
-    def buffered(self, channel: int) -> int:
-        """In Go source, many channels can share a name."""
-        chans = self.world.chans
-        is_live = (column(chans, "object") != 0) | (not self.program.go)
-        return int(column(chans, "buffered")[is_live & (column(chans, "label") == channel)].sum())
-
-    def parked(self) -> list[Parked]:
-        coming = [at.do for at in self.scenario.injections if at.do and at.time > self.now_ns]
-        if self.program.go:
-            expects_more = bool(coming or self.scenario.loads)
-            return parked_in_go(self.world, self.program, self.site, expects_more)
-        return parked(self.world, self.program, self.scenario.loads, coming)
-
-    def written(self, stream: int, offset: int, length: int) -> str:
-        return on_one_line(self.world, stream, offset, length)
-
-    def error_output(self) -> list[str]:
-        return error_lines(self.world)
-
-    def races(self) -> list[DataRace]:
-        return races_of(self.world, self.program)
-
-    def spans(self) -> dict[str, SpanSummary]:
-        spans = samples.of_spans(self.world, self.program).items()
-        return {name: span.summary(self.now_ns) for name, span in spans}
-
-    def histogram(self, span: str) -> list[tuple[int, int]]:
-        if span not in (spans := self.program.spans):
-            advice = suggest(span, spans) if spans else "this scenario has none"
-            raise ScenarioError(f"no span {quote(span)}; {advice}")
-        return samples.histogram(self.world.spans[spans.index(span)])
-
-    def result(self) -> Result:
-        runner = self._runner
-        return summarise(self.world, runner.context.scenario, self.program, runner.wall_ns)
 
     def _all_injections(self) -> tuple[Injection, ...]:
         """The live ones come last, as in a saved file: their order of replay depends on it."""

@@ -130,7 +130,7 @@ class History:
             last = np.searchsorted(is_aside.cumsum() + is_kept.cumsum(), self._room)
             is_aside[last + 1 :] = is_kept[last + 1 :] = False
             self.until_ns = int(rows["time"][last])
-        self._room -= size
+        self._room -= int(size)
         aside = rows.take(np.flatnonzero(is_aside))
         self._add_edges(aside.take(np.flatnonzero(_IS_EDGE.take(aside["rule"]))))
         self._work.append(aside[_IS_WORK.take(aside["rule"])])

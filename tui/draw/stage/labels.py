@@ -142,7 +142,7 @@ def _state(place: Place, point: WaitPoint | None, scene: Scene, chips: Chips, wi
     if place == places.TIMERS:
         return _timers(frame)
     if place == places.UNPLACED:
-        return [dim("queues not recorded")]
+        return [dim("queue unknown")]
     if place == places.SYSCALLS and frame.threads.in_syscall:
         without = frame.threads.in_syscall - sum(bool(m.call) for m in frame.threads.holders)
         return [dim(f"{count(without, 'M')} with no P")] if without > 0 else []
