@@ -66,3 +66,15 @@ def test_idle_mark_workers_delay_a_neighbour():
         return run("loop { net 200us; alloc 128KB }", settings).neighbours[0].wait_max_ns
 
     assert longest_wait("") > 1 * MS > 4 * longest_wait('runtime.gogc = "off"')
+
+
+@pytest.mark.parametrize("neighbours", ["[]", "[{ threads = 8, cpu_request = 6 }]"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_limit_that_cannot_be_reached_changes_nothing(neighbours, seed):
+    machine = f"machine.cores_per_node = 8; machine.neighbour = {neighbours}"
+    settings = f'{machine}; machine.cpu_request = 1; load = [{{ func = "api", rate = 600 }}]'
+    free, limited = (
+        run("sleep 1s", f"{settings}; {limit}", 8, seed, api="cpu 1ms; net 3ms..8ms")
+        for limit in ("", "machine.cpu_limit = 8")
+    )
+    assert (limited.cpu_ns, limited.spans) == (free.cpu_ns, free.spans)

@@ -12,7 +12,7 @@ from gmp_tui.kernel.base.rng import linux_random
 from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.cpu.balance import BUSY_FACTOR
 from gmp_tui.kernel.cpu.eevdf import TICK, renew_slice
-from gmp_tui.kernel.cpu.groups import group_shares, queue_of
+from gmp_tui.kernel.cpu.groups import group_shares, queue_of, queue_on
 from gmp_tui.kernel.cpu.migration import activate
 from gmp_tui.kernel.cpu.placement import idlest_core
 from gmp_tui.kernel.cpu.quota import account_runtime, return_runtime
@@ -30,14 +30,15 @@ def catch_up_with_main(w: World) -> None:
     neighbours = [
         t for t in others if t.process != OUR_PROCESS and not alarm_time(w, thread_slot(t.id))
     ]
-    if not (neighbours or w.processes[OUR_PROCESS].bandwidth.quota):
-        return
-    quota_event(w)  # brings the neighbours' limits into force
-    _spread(w, neighbours)
-    account_runtime(w, queue_of(w, main), START_UP_CPU)
-    for thread in reversed(others):  # sysmon is the first that Go starts
-        if thread.process == OUR_PROCESS and thread.state == ThreadState.ASLEEP:
+    # sysmon is the first that Go starts.
+    ours = [t for t in others[::-1] if t.process == OUR_PROCESS and t.state == ThreadState.ASLEEP]
+    if neighbours:
+        quota_event(w)  # brings their limits into force
+        _spread(w, neighbours)
+        for thread in ours:
             _run_once(w, thread, main.core)
+    if w.processes[OUR_PROCESS].bandwidth.quota:
+        _draw_quota(w, main, ours)
 
 
 def _spread(w: World, threads: list[Thread]) -> None:
@@ -62,14 +63,22 @@ def _spread(w: World, threads: list[Thread]) -> None:
 
 
 def _run_once(w: World, thread: Thread, parents_core: int) -> None:
-    """From now on it wakes where it last ran, on a core that has kept a little quota."""
+    """From now on it wakes where it last ran. On an empty machine that would make no difference."""
     thread.core = thread.recent_core = parents_core
     thread.core = idlest_core(w, thread)
     thread.has_run = True
     count_as_busy(w, thread)
     queue = queue_of(w, thread)
-    if not queue.count:
-        account_runtime(w, queue, 0)
-        return_runtime(w, queue)
-        if w.hardware.shared and w.processes[OUR_PROCESS].shares:
-            w.entities[queue.entity].weight = group_shares(w, queue)
+    if not queue.count and w.processes[OUR_PROCESS].shares:
+        w.entities[queue.entity].weight = group_shares(w, queue)
+
+
+def _draw_quota(w: World, main: Thread, others: list[Thread]) -> None:
+    """Each core that a thread has run on has kept a little. One with no core yet takes the next."""
+    account_runtime(w, queue_of(w, main), START_UP_CPU)
+    free = (c for c in range(w.cores.used) if c != main.core and may_run_on(w, main, w.cores[c]))
+    for thread in others:
+        queue = queue_on(w, OUR_PROCESS, thread.core if thread.has_run else next(free, main.core))
+        if not queue.count:
+            account_runtime(w, queue, 0)
+            return_runtime(w, queue)

@@ -106,7 +106,7 @@ def _count_busy(w: World, core: Core, change: int) -> None:
     node.busy_cpus += change
     if siblings == 1 or nr_running_in(w, first_sibling(w, core), siblings) == core.nr_running:
         node.busy_cores += change
-    if siblings > 1 or w.nodes.used > 1 or w.hardware.limited:
+    if siblings > 1 or w.nodes.used > 1 or w.hardware.limited or w.hardware.shared:
         arm_tick(w)
 
 
