@@ -55,7 +55,13 @@ def shortfalls(pools: Sequence[Pool], span: str = "") -> dict[Pool, Shortfall]:
     found = _stalling_or_giving_up(pools)
     sound = [pool for pool in pools if pool not in found]
     for name in _spans(sound):
-        busiest = max(sound, key=lambda pool: _finished(pool, name) / len(pool.runs))
+        # One that leaves some unfinished may still finish more, unless it does so by failing fast.
+        rivals = [
+            pool
+            for pool in pools
+            if pool in sound or not (_failure(pool) or _errors([*pool.runs.values()], name).failed)
+        ]
+        busiest = max(rivals, key=lambda pool: _finished(pool, name) / len(pool.runs))
         for pool in sound:
             if less := _does_less(pool, busiest, name, span):
                 found.setdefault(pool, less)

@@ -443,3 +443,24 @@ def test_nobody_wakes_who_was_said_to_wait_for_ever():
             assert {goid: since.get(goid) for goid in stuck} == stuck, seed
             checked += 1
     assert checked > 20
+
+
+POD = (
+    'machine.cores_per_node = 16; machine.cpu_limit = 1.5; runtime.go = "1.24"; '
+    'heap.live = "120MB"; duration = "4s"'
+)
+BUSY_HOST = "machine.cpu_request = 1; machine.neighbour = [{ threads = 16, cpu_request = 12 }]"
+
+
+@pytest.mark.parametrize(
+    ("host", "kind", "setting"),
+    [("", "throttling", "runtime.gomaxprocs"), (BUSY_HOST, "busy-cores", "machine.cpu_request")],
+)
+def test_the_first_suggestion_helps_a_pod_with_a_fractional_limit(host, kind, setting):
+    pod = server("cpu 1200us; alloc 100KB; net 3ms..8ms", 600, f"{POD}; {host}", "sleep 1h").run()
+    found = {finding.kind: finding.settings for finding in why(pod).findings}
+    assert setting in found[kind]
+    assert not host or "runtime.gomaxprocs" not in found.get("throttling", ())
+    for settings in (found[kind], next(iter(found.values()))):
+        after = Simulation(variant(pod.scenario, settings)).run()
+        assert after.spans()["handler"].p99_ns < 0.7 * pod.spans()["handler"].p99_ns

@@ -321,3 +321,14 @@ def test_a_closed_loop_has_a_knee_and_gets_advice_that_it_can_take(tmp_path, cap
     assert main(["run", str(path), "--set", "load.think=10ms"]) == 0
     assert "no effect" not in capsys.readouterr().err
     assert loads(CLIENTS).loads[0].lightened(100) == ("clients", 10)
+
+
+def test_a_point_that_finishes_less_does_not_win_because_the_other_leaves_a_straggler():
+    scenario = loads("""
+    duration = "200ms"
+    params.slow = 0
+    func.main = 'if $slow == 0 { go straggler }; loop { call job; repeat $slow { sleep 2ms } }'
+    func.job = 'measure step { cpu 100us }'
+    func.straggler = 'measure step { sleep 1h }'
+    """)
+    assert standings(scenario, {"params.slow": [0, 1]}) == ["unfinished", "unfinished"]

@@ -16,9 +16,17 @@ from gmp_tui.analysis.findings.finding import (
     lines,
     threads_ran_out,
 )
-from gmp_tui.analysis.findings.remedies import UNDO_ADVICE, back_to_go, more_cores, uses_its_quota
+from gmp_tui.analysis.findings.remedies import (
+    UNDO_ADVICE,
+    against_neighbours,
+    back_to_go,
+    is_crowded_out,
+    more_cores,
+    rival_weight,
+    uses_its_quota,
+)
 from gmp_tui.model.event_kinds import EventKind
-from gmp_tui.model.settings import MAX_CPU_WEIGHT, MAX_THREADS, Machine
+from gmp_tui.model.settings import MAX_THREADS, Machine
 from gmp_tui.model.time_splits import WITHOUT_A_P, Part
 from gmp_tui.scenario.changes import written_changes
 from gmp_tui.support.phrasing import count
@@ -44,6 +52,8 @@ def throttling(evidence: Evidence) -> Finding | None:
     limit = machine.cpu_limit or used  # unless it was set mid-run
     quota = limit * machine.cpu_period
     unspent = max(each.largest for each in evidence.totals.of(EventKind.THROTTLE, "unspent"))
+    # If our weight earns less than the limit, it is the neighbours who make goroutines queue.
+    is_outweighed = is_crowded_out(evidence) and _earned_cpus(machine) < limit
     return Finding(
         "throttling",
         "Throttling: the CPU limit stops threads until the next period",
@@ -61,6 +71,7 @@ def throttling(evidence: Evidence) -> Finding | None:
         ),
         *_against_throttling(evidence, machine, limit, hurt is not None),
         longest.start_ns,
+        harm=evidence.cost_in([Part.THROTTLED]) if is_outweighed else 0,
     )
 
 
@@ -77,14 +88,18 @@ def _stalls_a_span(evidence: Evidence, spell: Stall) -> bool:
 def _against_throttling(
     evidence: Evidence, machine: Machine, limit: float, is_hurt: bool
 ) -> tuple[str, Settings]:
-    """Fewer Ps help requests that others' work gets throttled, and slow a job that is parallel."""
+    """Fewer Ps help requests that others' work gets throttled.
+
+    They slow a job that is parallel, and one whose threads each get only part of a core.
+    """
     is_short = uses_its_quota(evidence)
     spans = (span.every for span in evidence.spans.values())
     is_parallel = any(2 * each.time_in(Part.CHILDREN) > each.total_ns for each in spans)
-    if evidence.gomaxprocs > limit >= 1 and not is_parallel:
+    fewer = math.ceil(limit)  # as Go itself rounds it
+    if limit >= 1 and evidence.gomaxprocs > fewer and not (is_parallel or is_crowded_out(evidence)):
         if not is_short or (is_hurt and not falling_behind(evidence)):
-            advice = "No more Ps than the limit spreads the quota over the whole period."
-            return advice, {"runtime.gomaxprocs": math.floor(limit)}
+            advice = "About as many Ps as the limit spread the quota over the whole period."
+            return advice, {"runtime.gomaxprocs": fewer}
     has_room = evidence.cpu_ns < ROOM_TO_SAVE * limit * evidence.elapsed_ns
     if has_room and machine.cpu_burst < machine.quota:
         advice = "The work fits the limit on average; let cpu.max.burst save quota for its peaks."
@@ -104,7 +119,8 @@ def busy_cores(evidence: Evidence) -> Finding | None:
     theirs = sum(each.cpu_ns for each in evidence.result.neighbours or ())
     settings: Settings
     if machine.neighbour and (procs <= cpus or theirs >= evidence.cpu_ns / 4):
-        cause, advice, settings = _against_neighbours(machine, theirs / evidence.elapsed_ns)
+        cause = _what_neighbours_take(machine, theirs / evidence.elapsed_ns)
+        advice, settings = against_neighbours(machine)
     elif procs > cpus:
         cause = f"{count(procs, 'P')} share {count(cpus, 'CPU')}."
         advice, settings = "Use no more Ps than CPUs.", {"runtime.gomaxprocs": cpus}
@@ -129,26 +145,20 @@ def busy_cores(evidence: Evidence) -> Finding | None:
     )
 
 
-def _against_neighbours(machine: Machine, their_cpus: float) -> tuple[str, str, Settings]:
-    """The cause, the advice and its settings."""
+def _what_neighbours_take(machine: Machine, their_cpus: float) -> str:
     threads = count(sum(neighbour.threads for neighbour in machine.neighbour), "thread")
     cause = f"Other processes run {threads} on this machine, and use {their_cpus:.2f} CPUs."
-    advice = "Keep the neighbours off these CPUs, or move away; see first what they cost."
-    settings: Settings = {"machine.neighbour": []}
-    if all(neighbour.is_container for neighbour in machine.neighbour):
-        theirs = sum(neighbour.weight for neighbour in machine.neighbour)
-        share = machine.weight / (machine.weight + theirs) * machine.cpus
+    if theirs := rival_weight(machine):
         cause += (
-            f" Containers share by cpu.weight, whatever GOMAXPROCS is: our {machine.weight:,} "
-            f"against their {theirs:,} is sure of {share:.2g} CPUs."
+            f" Containers share by cpu.weight: our {machine.weight:,} against their {theirs:,} "
+            f"earns at most {_earned_cpus(machine):.2g} CPUs of a full machine, however many Ps "
+            "there are."
         )
-        if machine.weight < theirs and 0 < machine.cpu_request < machine.cpus:
-            advice = "The request sets the weight; ask for the CPUs that the peaks need."
-            settings = {"machine.cpu_request": machine.cpus}
-        elif machine.weight < theirs and not machine.cpu_request:
-            advice = "Raise the weight, which in Kubernetes is the CPU request."
-            settings = {"machine.cpu_weight": min(10 * theirs, MAX_CPU_WEIGHT)}
-    return cause, advice, settings
+    return cause
+
+
+def _earned_cpus(machine: Machine) -> float:
+    return machine.weight / (machine.weight + rival_weight(machine)) * machine.cpus
 
 
 @check(65, blame.computing)

@@ -3,7 +3,8 @@
 from gmp_tui.analysis.evidence import Evidence
 from gmp_tui.analysis.findings.finding import Settings
 from gmp_tui.model.releases import release_of
-from gmp_tui.model.settings import MAX_CPUS, MAX_PS, MAX_SIZE, MB, Machine, Policy
+from gmp_tui.model.settings import MAX_CPU_WEIGHT, MAX_CPUS, MAX_PS, MAX_SIZE, MB, Machine, Policy
+from gmp_tui.model.time_splits import Part
 from gmp_tui.scenario.changes import written_changes
 from gmp_tui.scenario.values import changed
 from gmp_tui.support.units import exact_size
@@ -20,13 +21,15 @@ def back_to_go(evidence: Evidence, *switches: str) -> Settings:
 
 
 def more_cpu(evidence: Evidence, least_ps: int = 0) -> tuple[str, Settings]:
-    """Whichever is short: the quota, Ps or cores."""
+    """Whichever is short: the weight, the quota, Ps or cores."""
     procs, scenario = evidence.gomaxprocs, evidence.scenario
     wanted = min(max(2 * procs, least_ps), MAX_PS)
     doubled = {"runtime.gomaxprocs": wanted}
     if not scenario:
         return "Give it more Ps, if the machine has the cores.", doubled
     machine, cpus = scenario.machine, len(scenario.machine.allowed_cpus)
+    if is_crowded_out(evidence):
+        return against_neighbours(machine)
     if uses_its_quota(evidence):
         raised = {"machine.cpu_limit": 2 * machine.cpu_limit}
         return "It uses all of its CPU limit; raise that, or shed work.", raised | (
@@ -50,6 +53,35 @@ def more_cpu(evidence: Evidence, least_ps: int = 0) -> tuple[str, Settings]:
     if machine.cpu_limit:
         bigger["machine.cpu_limit"] = round(machine.cpu_limit * wanted / procs, 3)
     return "Every CPU has a P already; add cores, or shed work.", bigger | doubled
+
+
+def is_crowded_out(evidence: Evidence) -> bool:
+    """Whether neighbours keep our threads off their cores for much of the time."""
+    theirs = sum(each.cpu_ns for each in evidence.result.neighbours or ())
+    waited, ran = evidence.total(Part.WAITING_FOR_CORE), evidence.total(Part.RUNNING)
+    return theirs > evidence.cpu_ns / 4 and waited > ran / 3
+
+
+def rival_weight(machine: Machine) -> int:
+    """Of the neighbours together, or 0 unless all are containers."""
+    are_containers = all(neighbour.is_container for neighbour in machine.neighbour)
+    return sum(neighbour.weight for neighbour in machine.neighbour) if are_containers else 0
+
+
+def against_neighbours(machine: Machine) -> tuple[str, Settings]:
+    theirs, request, limit = rival_weight(machine), machine.cpu_request, machine.cpu_limit
+    if machine.weight >= theirs or request >= machine.cpus:
+        advice = "Keep the neighbours off these CPUs, or move away; see first what they cost."
+        return advice, {"machine.neighbour": []}
+    if not request:
+        advice = "Raise the weight, which in Kubernetes is the CPU request."
+        return advice, {"machine.cpu_weight": min(10 * theirs, MAX_CPU_WEIGHT)}
+    advice = "The request sets the weight; ask for the CPUs that the peaks need."
+    request = min(4 * request, machine.cpus)
+    if 0 < limit < request:
+        advice += " Kubernetes needs a limit that is no lower."
+        return advice, {"machine.cpu_request": request, "machine.cpu_limit": request}
+    return advice, {"machine.cpu_request": request}
 
 
 def more_cores(machine: Machine, times: int = 2) -> dict[str, object]:

@@ -11,7 +11,7 @@ from gmp_tui.analysis.paths.service import Kind
 from gmp_tui.analysis.recording import Recording
 from gmp_tui.inputs.opening import as_argument
 from gmp_tui.model.scenario import Scenario
-from gmp_tui.model.time_splits import LABELS, Sample, Split
+from gmp_tui.model.time_splits import LABELS, Part, Sample, Split
 from gmp_tui.support.phrasing import count, percent
 from gmp_tui.support.units import format_duration as dur
 from gmp_tui.tui.cli.reports.next_command import next_command
@@ -23,6 +23,10 @@ MOST_SPANS = 4
 MOST_FUNCTIONS = 3
 FITTED = "fitted.toml"
 BAR_WIDTH = 10
+_LINUX_IN_PATH = (
+    "This path follows children too. It counts time that was throttled or without a core under "
+    "what the goroutine was doing then."
+)
 _SHOWN = {"p50_ns": "p50", "p99_ns": "p99"}
 
 
@@ -145,7 +149,12 @@ def _span(answer: Why, name: str, with_parts: bool) -> list[str]:
         *_splits(columns, columns[drawn]),
         *wrapped(f"The slowest {who}. {_wait(slowest)}"),
         *path,
+        *wrapped(_LINUX_IN_PATH) * (bool(path) and any(map(_was_off_core, columns.values()))),
     ]
+
+
+def _was_off_core(split: Split) -> bool:
+    return 20 * split.time_in(Part.THROTTLED, Part.WAITING_FOR_CORE) > split.total_ns
 
 
 def _goroutine(sample: Sample) -> list[str]:
