@@ -158,8 +158,8 @@ class SloSearch(Points):
         ]
 
     def no_effect(self) -> list[NoEffect]:
-        """Only of the settings that the user chose."""
-        ours = {*self.lengthened, *self.searched.choices[0]}
+        """Only of the settings that the user chose. Any `duration` keeps us from raising it."""
+        ours = {"duration", *self.searched.choices[0]}
         return [each for each in super().no_effect() if each.setting not in ours]
 
     @property
