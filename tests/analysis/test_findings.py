@@ -461,6 +461,6 @@ def test_the_first_suggestion_helps_a_pod_with_a_fractional_limit(host, kind, se
     found = {finding.kind: finding.settings for finding in why(pod).findings}
     assert setting in found[kind]
     assert not host or "runtime.gomaxprocs" not in found.get("throttling", ())
-    for settings in (found[kind], next(iter(found.values()))):
-        after = Simulation(variant(pod.scenario, settings)).run()
+    for changes in (found[kind], next(iter(found.values()))):
+        after = Simulation(variant(pod.scenario, changes)).run()
         assert after.spans()["handler"].p99_ns < 0.7 * pod.spans()["handler"].p99_ns
