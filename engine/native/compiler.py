@@ -175,7 +175,20 @@ def _translated(advance: Callable[..., None], go_source: bool) -> Any:
     for symbol in (*whole.functions, *whole.global_variables):
         if not symbol.is_declaration and symbol.name != ENTRY_SYMBOL:
             symbol.linkage = llvm.Linkage.internal
+    _call_libraries_directly(whole)
     return whole
+
+
+def _call_libraries_directly(whole: Any) -> None:
+    """A call through a stub needs a table entry for which LLVM's loader reserves no memory.
+
+    It then aborts, if the data happens to end close to the end of a page.
+    """
+    flags = '!llvm.module.flags = !{!0} !0 = !{i32 7, !"RtLibUseGOT", i32 1}'  # for LLVM's calls
+    whole.link_in(llvm.parse_assembly(flags))
+    for function in whole.functions:
+        if function.is_declaration and not function.name.startswith("llvm."):
+            function.add_function_attribute("nonlazybind")
 
 
 def _optimised(whole: Any) -> bytes:

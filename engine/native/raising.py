@@ -15,10 +15,9 @@ from gmp_tui.native.loader import ENTRY_SYMBOL
 BODY_SYMBOL = "gmp_body"
 
 # `%escape` is the loader's struct of that name. It goes where numba passes the exception's place.
-# Without `nonlazybind`, the loader would need table entries for which LLVM reserves no memory.
 ENTRY_POINT = f"""
-declare i32 @_setjmp(ptr) returns_twice nonlazybind
-declare void @_longjmp(ptr, i32) noreturn nonlazybind
+declare i32 @_setjmp(ptr) returns_twice
+declare void @_longjmp(ptr, i32) noreturn
 declare i32 @{BODY_SYMBOL}(ptr, ptr, ptr)
 
 define void @{ENTRY_SYMBOL}(ptr %escape, ptr %state) {{

@@ -1,6 +1,8 @@
 """Compiling a function of one's own, and loading the result."""
 
 import importlib
+import platform
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +13,7 @@ from gmp_tui.model.c_structs import WINDOW_ROWS
 from gmp_tui.native import cache
 from gmp_tui.native.tables import TableMemory
 from gmp_tui.native.target import Target
+from gmp_tui.simulation.runner import KERNEL, SOURCE_KERNEL
 
 NAMESAKES = """
 from gmp_tui.model.c_structs import Struct, i64
@@ -117,6 +120,22 @@ def ask(request, probes):
 
     ask.memory = memory  # the rows live as long as this
     return ask
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it reads x86's relocations")
+@pytest.mark.parametrize("kernel", [KERNEL, SOURCE_KERNEL])
+def test_no_call_of_a_library_needs_memory_that_the_loader_lacks(kernel, compiled, compiled_for_go):
+    code, symbols, relocations, call = cache.read(kernel.path), 2, 4, 4  # ELF's numbers
+    (first,), (count,) = struct.unpack_from("Q", code, 40), struct.unpack_from("H", code, 60)
+    sections = [*struct.iter_unpack("4xI16xQQ24x", code[first : first + 64 * count])]
+
+    def rows(wanted, layout):
+        tables = (code[at : at + size] for kind, at, size in sections if kind == wanted)
+        return [*struct.iter_unpack(layout, b"".join(tables))]
+
+    is_ours = [section != 0 for (section,) in rows(symbols, "6xH16x")]
+    called = [symbol for kind, symbol in rows(relocations, "8xII8x") if kind == call]
+    assert called and all(is_ours[symbol] for symbol in called)
 
 
 def test_two_structs_named_alike_keep_their_own_fields(tmp_path):
