@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from invariants import rows
 
-from gmp_tui.kernel.base import log
+from gmp_tui.kernel.base import events, log
 from gmp_tui.kernel.step import loop
 from gmp_tui.model.codes import GStatus
 from gmp_tui.model.event_kinds import EventKind
@@ -124,7 +124,7 @@ class Witness:
         self.step_rules = []
         self.moved_to = {}  # the cores of the Ms that this step has moved so far
         self._soon, self._later, self._next = [], [], defaultdict(list)
-        write, end_event = log._write, loop._end_event
+        write, end_event, begin_event = log._write, loop._end_event, events.begin_event
 
         def on_row(w, rule, gp, mp, pp, *operands):
             self.w = w
@@ -134,12 +134,17 @@ class Witness:
                 self._hear(EventKind(rule), gp, mp, pp)
             write(w, rule, gp, mp, pp, *operands)
 
-        def on_end(w, first_row):
-            end_event(w, first_row)
+        def on_end(w):
+            end_event(w)
             self.end_event()
+
+        def on_next_burst(w, when):
+            self.end_event()
+            begin_event(w, when)
 
         monkeypatch.setattr(log, "_write", on_row)
         monkeypatch.setattr(loop, "_end_event", on_end)
+        monkeypatch.setattr(events, "begin_event", on_next_burst)
 
     def end_event(self):
         if not self.w.ending:

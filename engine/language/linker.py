@@ -63,10 +63,6 @@ _ACCESSES = {
 _SCHEDULING = {GoOp.GO, GoOp.SEND, GoOp.RECV, GoOp.SELECT, GoOp.CLOSE}
 _UNKNOWN_CALLS = {GoOp.CALL_VALUE, GoOp.CALL_DEFERRED}  # which may be of Lock or Unlock
 _OTHER_CALLS = {*_UNKNOWN_CALLS, GoOp.MAKE_CHAN}
-_OUTER = {
-    *(*_SCHEDULING, GoOp.MAKE_CHAN, GoOp.INTRINSIC, GoOp.NEW, GoOp.COMPARE_STRINGS),
-    *(GoOp.DEFER, GoOp.CALL_DEFERRED, GoOp.CALL_LOCK),
-}
 _COUNTING: dict[Opcode, GoOp] = {GoOp.IF_LESS: GoOp.COUNT, GoOp.IF_LESS_CONST: GoOp.COUNT_TO_CONST}
 _LONGEST_INLINED = 24  # instructions: about what Go's budget for inlining allows
 
@@ -230,7 +226,6 @@ class _Linker:
     def flags(self, function: GoFunction, written: GoInstruction, op: Instruction) -> int:
         before, code = self.code[-1], op.code
         flags = InstructionFlag.SHARED if code in (GoOp.OBSERVE, GoOp.CALL_DONE) else 0
-        flags |= InstructionFlag.OUTER if code in _OUTER else 0
         if code in _UNKNOWN_CALLS or (code == GoOp.RETURN and function.name == "main.main"):
             flags |= InstructionFlag.SYNCHRONISES
         if function.atomic:

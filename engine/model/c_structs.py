@@ -14,6 +14,7 @@ i64 = Annotated[int, ctypes.c_int64]
 f64 = Annotated[float, ctypes.c_double]
 
 WINDOW_ROWS = 1 << 20
+LANES = 4  # 32-bit items in a vector register of any processor
 
 _SETTING_TYPES = {bool: ctypes.c_bool, float: ctypes.c_double}
 
@@ -56,12 +57,12 @@ class Table[T]:
 class Window[T]:
     """A table's rows from `start` on, for indexes that are known to be below WINDOW_ROWS.
 
-    Compiled code checks once that the table has the capacity for that many. It then masks each
-    index, which costs less than a check and keeps a wrong one inside the table just as well.
+    The table must have that many rows of headroom. Compiled code checks the start, and then masks
+    each index, which costs less than a check and keeps a wrong one inside the table just as well.
     """
 
     def __init__(self, table: Table[T], start: int) -> None:
-        if not 0 <= start <= table.capacity - WINDOW_ROWS:
+        if not 0 <= start < table.used <= table.capacity - WINDOW_ROWS:
             raise IndexError(f"no window at row {start} of {type(table).__name__}")
         self._rows, self._start = table.rows, start
 
@@ -87,6 +88,18 @@ def row_after[T](row: T) -> T:
 def row_number[T](table: Table[T], row: T) -> int:
     struct: Any = row
     return (ctypes.addressof(struct) - ctypes.addressof(table.rows[0])) // ctypes.sizeof(struct)
+
+
+def raise_to(items: Array[int], others: Array[int], count: int) -> None:
+    """Each of the first `count` becomes at least its counterpart, LANES of them at a time."""
+    for index in range(count + -count % LANES):
+        items[index] = max(items[index], others[index])
+
+
+def copy_items(items: Array[int], others: Array[int], count: int) -> None:
+    """The first `count`, LANES of them at a time."""
+    for index in range(count + -count % LANES):
+        items[index] = others[index]
 
 
 def prefetch[T](table: Table[T], index: int) -> None:

@@ -133,6 +133,8 @@ class GoOp(Opcode):
     COUNT = "to x constant"
     COUNT_TO_CONST = "to x constant"
 
+    LOOK = ""  # in no row: the inner loop puts it before an instruction whose flags may matter
+
 
 class InstructionFlag(IntEnum):
     """Bits that the linker sets."""
@@ -142,7 +144,6 @@ class InstructionFlag(IntEnum):
     SHARED = 4  # a load or store that may race
     SYNCHRONISES = 8
     IN_WRAPPER = 16
-    OUTER = 32  # the inner loop never runs it, and leaves without looking at its opcode
 
 
 class SliceForm(IntEnum):

@@ -20,6 +20,7 @@ import llvmlite.binding as llvm
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils, typed_passes, untyped_passes
+from numba.core.base import BaseContext
 from numba.core.codegen import JITCodeLibrary, JITCPUCodegen
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.cpu import CPUContext
@@ -74,6 +75,15 @@ def _alloca(builder: Any, kind: Any, size: Any = None, name: str = "", zfill: bo
     if zfill:
         builder.store(kind(None), slot)
     return slot
+
+
+def _declare(context: Any, module: Any, description: Any) -> Any:
+    function = BaseContext.declare_function(context, module, description)
+    for attribute in tuning.attributes(description.modname, description.qualname):
+        function.attributes.add(attribute)
+    if "cold" in function.attributes:  # so that its callers keep their values in any register
+        function.calling_convention = "preserve_mostcc"
+    return function
 
 
 @overload_method(types.Integer, "bit_length")
@@ -152,23 +162,19 @@ def object_code(advance: Callable[..., None], go_source: bool = False) -> bytes:
 def _translated(advance: Callable[..., None], go_source: bool) -> Any:
     """One LLVM module with the function and all that it calls."""
     state, _ = get_type_hints(advance).values()
-    twins: dict[Any, Any] = {}
-    entry = _twin(advance, twins, go_source)
+    entry = _twin(advance, {}, go_source)
     entry.targetctx.refresh()
     JITCPUCodegen._library_class = _Collector
     JITCPUCodegen.set_env = lambda *_: None  # the kernel never touches a Python object
     CPUContext.call_conv = property(Escaping)
     CPUContext.create_cfunc_wrapper = lambda *_, **__: None  # even its own helpers get one
+    CPUContext.declare_function = _declare
     cgutils.alloca_once = _alloca
     entry.compile((Pointer(state),))
 
     whole, *others = _Collector.modules
     for module in others:
         whole.link_in(module)
-    for function, twin in twins.items():
-        for overload in twin.overloads.values():
-            for attribute in tuning.attributes(function):
-                whole.get_function(overload.fndesc.mangled_name).add_function_attribute(attribute)
     (compiled,) = entry.overloads.values()
     whole.get_function(compiled.fndesc.mangled_name).name = BODY_SYMBOL
     whole.link_in(llvm.parse_assembly(ENTRY_POINT))

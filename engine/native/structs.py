@@ -6,6 +6,7 @@ every index is checked, or in a Window masked.
 
 import ctypes
 import operator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from llvmlite import ir
@@ -23,7 +24,17 @@ from numba.extending import (
     type_callable,
 )
 
-from gmp_tui.model.c_structs import WINDOW_ROWS, Table, Window, prefetch, row_after, row_number
+from gmp_tui.model.c_structs import (
+    LANES,
+    WINDOW_ROWS,
+    Table,
+    Window,
+    copy_items,
+    prefetch,
+    raise_to,
+    row_after,
+    row_number,
+)
 
 _STORED_AS = {
     ctypes.c_bool: types.uint8,
@@ -150,12 +161,7 @@ def _window_type(context: Any) -> Any:
 @lower_builtin(Window, Pointer, types.int64)
 def _open_window(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     owner, (address, start) = signature.args[0], values
-    capacity = _read(builder, _field(builder, owner, address, "capacity"), start.type)
-    capacity.set_metadata("invariant.load", builder.module.add_metadata([]))  # only Python sets it
-    starts = builder.sub(capacity, start.type(WINDOW_ROWS - 1))
-    starts = builder.select(builder.icmp_signed("<", starts, start.type(0)), start.type(0), starts)
-    _check(context, builder, owner, builder.icmp_unsigned(">=", start, starts))
-    return _row(builder, owner, _rows(builder, owner, address), start).address
+    return _item(context, builder, owner, address, start).address
 
 
 @intrinsic
@@ -191,7 +197,35 @@ def _prefetch(_: Any, table: Pointer, index: Any) -> Any:
     return types.none(table, types.int64), generate
 
 
-ROW_FORMS = {prefetch: _prefetch, row_after: _row_after, row_number: _row_number}
+def _by_lanes(combine: Callable[[Any, Any, Any], Any]) -> Any:
+    """The compiled form of a function that sets the items of one array from those of two."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array, (*addresses, count) = signature.args[0], values
+        vector = ir.VectorType(context.get_value_type(_STORED_AS[array.item]), LANES)
+        length = count.type(array.layout._length_ // LANES * LANES)
+        _check(context, builder, array, builder.icmp_unsigned(">", count, length))
+        with cgutils.for_range_slice(builder, count.type(0), count, count.type(LANES)) as (at, _):
+            places = [_row(builder, array, address, at) for address in addresses]
+            loads = [_read(builder, place, vector) for place in places]
+            store = builder.store(combine(builder, *loads), loads[0].operands[0])
+            _tag(builder, store, places[0])
+            for access in (*loads, store):
+                access.align = ctypes.alignment(array.item)
+        return context.get_dummy_value()
+
+    return intrinsic(
+        lambda _, items, others, count: (types.none(items, items, types.int64), generate)
+    )
+
+
+ROW_FORMS = {
+    prefetch: _prefetch,
+    row_after: _row_after,
+    row_number: _row_number,
+    raise_to: _by_lanes(lambda builder, x, y: builder.select(builder.icmp_signed(">", x, y), x, y)),
+    copy_items: _by_lanes(lambda builder, x, y: y),
+}
 
 
 @infer_getattr

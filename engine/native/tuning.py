@@ -3,9 +3,6 @@
 Functions are listed under their module, and a test fails if one is renamed, moved or unused.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 # A goroutine switch, a `go` and an exit pass through these. Inlined into the loop, they share
 # their loads and bounds checks.
 HOT_PATH = {
@@ -28,29 +25,42 @@ HOT_PATH = {
         globrunqput runqput global_share globrunqget
     """,
     "kernel.gmp.wake": "casgstatus unpark ready displaced_by_next wakep",
-    "kernel.services.chan": "chan_op selectgo _try _complete_first",
+    "kernel.services.chan": """
+        chan_op pay_for_chan wait_on_chan selectgo _try try_send try_receive _complete_first
+    """,
     "kernel.services.chan_locks": "lock_chan",
     "kernel.services.sudogs": "queue_of enqueue_sudog dequeue_sudog end_waits",
-    "kernel.services.sync": "tell_parent mutex_lock mutex_unlock",
+    "kernel.services.sync": "tell_parent mutex_lock _acquire mutex_unlock",
     "model.buckets": "bucket_of",
-    "kernel.base.word_ranges": "copy_words clear_words",
+    "kernel.base.word_ranges": "copy_words _copy_few clear_words",
     "kernel.source.sequences": "try_slice",
-    "kernel.source.dispatch": "_try_counting",
-    "kernel.source.locks": "use_lock",
-    "kernel.source.burst": "run_burst _step",
-    "kernel.source.channels": "send_or_receive _resolve",
-    "kernel.services.chan_values": "send_directly receive_from_sender _pass_value",
+    "kernel.source.dispatch": "run_instructions _surface _try_counting",
+    "kernel.source.locks": "row_if_immediate use_lock use_lock_row",
+    "kernel.source.burst": "run_bursts _step",
+    "kernel.source.channels": "send receive _wait _resolve",
+    "kernel.source.frames": "begin_stack end_stack _new_segment take locate own_code_at",
+    "kernel.source.blocks": "free_block",
+    "kernel.source.builtins": "run_intrinsic",
+    "kernel.source.defers": "defer call_deferred",
+    "kernel.base.events": "begin_event try_next_event",
+    "kernel.source.metering": "try_next_burst",
+    "kernel.source.allocator": "new_object new_block release_object",
+    "kernel.base.happens_before": "observe",
+    "kernel.source.races": "check_access _check _check_word",
+    "kernel.services.chan_values": """
+        put_value take_value send_directly receive_from_sender _pass_value _observe_slot
+    """,
     "kernel.step.watch": "forget_actor",  # as a cold call, it would make the whole loop cold
     "kernel.step.execute": "run_found execute",
     "kernel.step.flow": "steer",
     "kernel.step.interp": "run_g _act _compute _go _goexit",
-    "kernel.step.loop": "_begin_event _end_event _run_thread _pay _take_turn",
+    "kernel.step.loop": "_end_event _run_thread _pay _take_turn",
     "kernel.step.schedule": "schedule find_runnable _is_global_turn _refill",
 }
 # Longer work that the loop calls. Inlined, it would take the loop's registers.
 SIDE_PATH = {
-    "kernel.base.happens_before": "_record _meet",
-    "kernel.base.word_ranges": "_copy_many",
+    "kernel.base.happens_before": "_forget _start _acquire _release _meet",
+    "kernel.base.word_ranges": "_copy_many _clear_many",
     "kernel.gmp.contention": "_fetch",
     "kernel.cpu.balance": "_find_waiting",
     "kernel.cpu.cores": "put_on_core",
@@ -63,11 +73,12 @@ SIDE_PATH = {
     "kernel.services.chan": "closechan",
     "kernel.services.traffic": "end_request",
     "kernel.source.builtins": "_on_values _use_lock _use_queue",
-    "kernel.source.burst": "_act _call_lock _step_seldom",
-    "kernel.source.dispatch": "run_plain",
+    "kernel.source.burst": "_is_turned_away _act _go _step_seldom",
+    "kernel.source.locks": "_use_as_reader",
+    "kernel.services.sync": "_lock_slow _unlock_slow",
     "kernel.source.frames": "_next_segment",
-    "kernel.source.interleaving": "intervene",
-    "kernel.source.races": "check_access",
+    "kernel.source.interleaving": "observe_access",
+    "kernel.source.races": "_check_words _check_any",
     "kernel.source.reclaim": "reclaim",
     "kernel.step.interp": "_wait _lock _use_memory",
     "kernel.step.loop": "_may_go_ahead _dispatch _do_other_task",
@@ -78,6 +89,8 @@ COLD_PATH = {
     "kernel.base.global_ring": "_double",
     "kernel.base.happens_before": "_take_slot",
     "kernel.base.log": "_write _show_to_watches end_run",
+    "kernel.base.shadow": "_add_block",
+    "kernel.source.locks": "_adopt",
     "kernel.cpu.groups": "enqueue_group dequeue_group",
     "kernel.cpu.quota": "draw_runtime",
     "kernel.cpu.throttle": "throttle _count_held _unthrottle_first",
@@ -108,11 +121,11 @@ LLVM_OPTIONS = (
 )
 
 
-def attributes(function: Callable[..., Any]) -> tuple[str, ...]:
-    module = function.__module__.removeprefix("gmp_tui.")
+def attributes(module: str, name: str) -> tuple[str, ...]:
+    module = module.removeprefix("gmp_tui.")
 
     def is_in(path: dict[str, str]) -> bool:
-        return function.__name__ in path.get(module, "").split()
+        return name in path.get(module, "").split()
 
     if is_in(HOT_PATH):
         return ("alwaysinline",)

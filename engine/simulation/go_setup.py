@@ -22,7 +22,7 @@ from gmp_tui.simulation.world_memory import Memory, bytes_of_rows
 
 # These grow by any amount within an event. Their pages cost nothing until they are used.
 _RESERVED_ROWS = {
-    "words": MAX_HEAP_WORDS + WINDOW_ROWS,
+    "words": MAX_HEAP_WORDS,
     "pages": MAX_HEAP_WORDS // PAGE_WORDS,
     "stdout": MAX_OUTPUT_BYTES,
     "stderr": MAX_OUTPUT_BYTES,
@@ -39,6 +39,7 @@ def load_go(memory: Memory, scenario: Scenario, linked: LinkedGo, spans: int) ->
     go = w.go
     go.loaded = True
     w.chans.headroom = w.locks.headroom = w.code.headroom = 1
+    w.words.headroom = WINDOW_ROWS
     for name, rows in _RESERVED_ROWS.items():
         memory.reserve(name, rows)
     memory.reserve("stacks", w.gs.capacity)

@@ -120,5 +120,5 @@ def test_every_tuned_name_is_a_function_that_is_compiled():
 
 
 def test_a_function_is_not_tuned_for_its_namesake():
-    assert tuning.attributes(agenda._sink) == ("alwaysinline",)
-    assert tuning.attributes(merge_loop._sink) == ()
+    assert tuning.attributes(agenda.__name__, "_sink") == ("alwaysinline",)
+    assert tuning.attributes(merge_loop.__name__, "_sink") == ()

@@ -46,7 +46,8 @@ CHAIN = "\n".join(
 )
 PROBES = f"""
 import enum
-from gmp_tui.model.c_structs import Struct, Table, Window, i64
+from typing import Annotated
+from gmp_tui.model.c_structs import Array, Struct, Table, Window, copy_items, i32, i64, raise_to
 
 Codes = enum.IntEnum("Codes", {{f"C{{code}}": code for code in range(256)}})
 
@@ -55,6 +56,8 @@ class State(Struct):
     code: i64
     index: i64
     answer: i64
+    items: Annotated[Array[i32], 10]
+    others: Annotated[Array[i32], 10]
 
 def look_up(state):
     return state.words[state.index]
@@ -67,6 +70,10 @@ def advance(state: State) -> None:
         state.answer = Window(state.words, state.index)[2]
     elif code == Codes.C2:
         raise AssertionError("two")
+    elif code == Codes.C200:
+        raise_to(state.items, state.others, state.index)
+    elif code == Codes.C201:
+        copy_items(state.items, state.others, state.index)
 {CHAIN}
     else:
         state.answer = -1
@@ -110,7 +117,7 @@ def probes(tmp_path_factory):
 def ask(request, probes):
     module, target = probes
     state, memory = module.State(), TableMemory()
-    memory.reserve(state.words, WINDOW_ROWS + 1, used=4)
+    memory.reserve(state.words, WINDOW_ROWS + 4, used=4)
     memory.rows(state.words)[:] = 10, 11, 12, 13
 
     def ask(code, index=0):
@@ -118,7 +125,7 @@ def ask(request, probes):
         getattr(target, request.param)(state)
         return state.answer
 
-    ask.memory = memory  # the rows live as long as this
+    ask.state, ask.memory = state, memory  # the rows live as long as this
     return ask
 
 
@@ -146,7 +153,7 @@ def test_two_structs_named_alike_keep_their_own_fields(tmp_path):
 
 
 def test_a_long_chain_of_tests_takes_the_right_branch_for_any_value(ask):
-    for code in (*range(3, 600), -1, -253, 1 << 40):
+    for code in (*range(3, 200), *range(202, 600), -1, -253, 1 << 40):
         otherwise = -2 if code == 255 else -1
         assert ask(code) == (code * code if code in range(3, 200, 4) else otherwise)
 
@@ -160,11 +167,30 @@ def test_an_exception_reaches_the_caller_and_leaves_the_code_usable(ask):
     assert ask(0, 3) == 13
 
 
-def test_a_window_opens_only_where_all_of_it_is_inside_the_table(ask):
+def test_a_window_opens_only_at_a_row_in_use(ask):
     assert (ask(1, 0), ask(1, 1)) == (12, 13)
-    for start in (2, -1):
+    for start in (4, -1):
         with pytest.raises(IndexError):
             ask(1, start)
+
+
+@pytest.mark.parametrize(("code", "combine"), [(200, max), (201, lambda item, other: other)])
+@pytest.mark.parametrize(("count", "changed"), [(0, 0), (1, 4), (4, 4), (5, 8), (8, 8)])
+def test_arrays_are_combined_in_whole_lanes(ask, code, combine, count, changed):
+    items, others = [5, -9, 0, 2**31 - 1, 3, 3, -1, 8, 0, 0], [7, -(2**31), 1, 4, 3, 9, 0, 2, 6, 6]
+    ask.state.items[:], ask.state.others[:] = items, others
+    ask(code, count)
+    assert (
+        list(ask.state.items)
+        == [*map(combine, items, others, strict=True)][:changed] + items[changed:]
+    )
+    assert list(ask.state.others) == others
+
+
+@pytest.mark.parametrize("code", [200, 201])
+def test_a_lane_never_passes_the_end_of_its_array(ask, code):
+    with pytest.raises(IndexError):
+        ask(code, 9)
 
 
 @pytest.mark.parametrize("module", ["gmp_tui.kernel.step.loop", "gmp_tui.traces.ordering.loop"])

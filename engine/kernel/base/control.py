@@ -37,6 +37,7 @@ class Control(Struct):
     next_look: i64  # the next event after which these limits, the watches and the ending are tested
     horizon: i64  # the earliest of a halt, `until`, the barrier and the next network data
     runway: i64  # until when the acting thread has nothing to look out for; see step/loop.py
+    first_row: i64  # of the log, in this event
     barrier: i64  # a time to halt at, even between two steps: for an injection, usually
     barrier_after: i64  # the events of that instant that may still go ahead
     injection_coming: flag

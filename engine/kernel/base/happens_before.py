@@ -10,9 +10,10 @@ can hide a race but never invent one.
 
 from gmp_tui.kernel.base.entities import G
 from gmp_tui.kernel.base.race_state import CLOCK_SLOTS, Clock
-from gmp_tui.kernel.base.shadow import clear_clock, clear_shadow, clock_at, spend_checks
+from gmp_tui.kernel.base.shadow import clear_shadow, clock_at, spend_checks
 from gmp_tui.kernel.base.state import World
 from gmp_tui.model.branch_hints import rarely
+from gmp_tui.model.c_structs import copy_items, raise_to
 from gmp_tui.model.codes import GStatus
 from gmp_tui.model.intrinsics import Access
 
@@ -23,7 +24,14 @@ GOID_MASK = (1 << 31) - 1
 def observe(w: World, gp: G, access: int, index: int, count: int = 1) -> None:
     """`gp` makes an Access that is no read or write. Only a FRESH one has a `count`."""
     if rarely(w.go.observes):
-        _record(w, gp, access, index, count)
+        if access == Access.FRESH:
+            _forget(w, index, count)
+        elif access == Access.ACQUIRE or access == Access.ATOMIC_LOAD:
+            _acquire(w, gp, index)
+        elif access == Access.START:
+            _start(w, gp, index)
+        else:
+            _release(w, gp, access, index)
 
 
 def observe_meeting(w: World, sender: G, receiver: G) -> None:
@@ -32,27 +40,37 @@ def observe_meeting(w: World, sender: G, receiver: G) -> None:
         _meet(w, sender, receiver)
 
 
-def _record(w: World, gp: G, access: int, index: int, count: int) -> None:
-    if access == Access.FRESH:
-        clear_shadow(w, index, count)
-        spend_checks(w, 1 + (count >> 6))
-        return
-    slot = _take_slot(w, gp) if access == Access.START else slot_of(w, gp)
-    row = clock_at(w, index)
-    own, released = w.clocks[slot], w.clocks[row]
-    if access == Access.EXCHANGE:
-        for other in range(w.detector.width):
-            epoch = own.epochs[other]
-            own.epochs[other], released.epochs[other] = max(epoch, released.epochs[other]), epoch
-    if access == Access.ATOMIC_STORE:  # a load that sees this one has seen no earlier store
-        clear_clock(w, row)
-    elif access != Access.RELEASE and access != Access.EXCHANGE:
-        _join(w, own, released)
-    if access != Access.ACQUIRE and access != Access.ATOMIC_LOAD and access != Access.START:
-        if access != Access.EXCHANGE:
-            _join(w, released, own)
-        own.epochs[slot] += 1
+def _forget(w: World, index: int, count: int) -> None:
+    clear_shadow(w, index, count)
+    spend_checks(w, 1 + (count >> 6))
+
+
+def _start(w: World, gp: G, index: int) -> None:
+    _take_slot(w, gp)
+    _acquire(w, gp, index)
+
+
+def _acquire(w: World, gp: G, index: int) -> None:
+    _join(w, w.clocks[slot_of(w, gp)], w.clocks[clock_at(w, index)])
     spend_checks(w, 1 + (w.detector.width >> 3))
+
+
+def _release(w: World, gp: G, access: int, index: int) -> None:
+    """An EXCHANGE and an ATOMIC_UPDATE also acquire."""
+    detector, slot = w.detector, slot_of(w, gp)
+    own, released = w.clocks[slot], w.clocks[clock_at(w, index)]
+    if access == Access.RELEASE:
+        _join(w, released, own)
+    elif access == Access.EXCHANGE:
+        _assign(w, detector.before, own)
+        _join(w, own, released)
+        _assign(w, released, detector.before)
+    else:
+        if access != Access.ATOMIC_STORE:  # a load that sees a store has seen no earlier one
+            _join(w, own, released)
+        _assign(w, released, own)
+    own.epochs[slot] += 1
+    spend_checks(w, 1 + (detector.width >> 3))
 
 
 def _meet(w: World, sender: G, receiver: G) -> None:
@@ -68,15 +86,18 @@ def _order_after(w: World, slot: int, earlier: int) -> None:
 
 
 def _join(w: World, clock: Clock, other: Clock) -> None:
-    for slot in range(w.detector.width):
-        clock.epochs[slot] = max(clock.epochs[slot], other.epochs[slot])
+    raise_to(clock.epochs, other.epochs, w.detector.width)
+
+
+def _assign(w: World, clock: Clock, other: Clock) -> None:
+    copy_items(clock.epochs, other.epochs, w.detector.width)
 
 
 def slot_of(w: World, gp: G) -> int:
     """One whose start was not seen, such as a load's handler, comes after what main has done."""
     if gp.id == w.sched.main:
         return MAIN_SLOT
-    if gp.id >= w.stacks.used or w.stacks[gp.id].slot_goid != gp.goid & GOID_MASK:
+    if rarely(gp.id >= w.stacks.used or w.stacks[gp.id].slot_goid != gp.goid & GOID_MASK):
         _order_after(w, _take_slot(w, gp), MAIN_SLOT)
     return w.stacks[gp.id].slot
 

@@ -63,5 +63,7 @@ class Detector(Struct):
     next_slot: i32
     owners: Annotated[Array[SlotOwner], CLOCK_SLOTS]
     access: Touch  # the one that is being checked
+    beginning: Clock  # all zeros
+    before: Clock  # the goroutine's own, during an EXCHANGE
     found: i32
     races: Annotated[Array[Race], MAX_RACES]

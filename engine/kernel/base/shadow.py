@@ -16,8 +16,8 @@ from gmp_tui.kernel.base.race_state import (
     ShadowWord,
 )
 from gmp_tui.kernel.base.state import NEVER, World
-from gmp_tui.model.branch_hints import rarely
-from gmp_tui.model.go_opcodes import InstructionFlag
+from gmp_tui.model.branch_hints import rarely, usually
+from gmp_tui.model.c_structs import copy_items
 
 LATER_WINDOW = 1 << 14  # checks
 BETWEEN_WINDOWS = 1 << 24  # instructions
@@ -27,58 +27,58 @@ def forget_accesses(w: World) -> None:
     w.detector.blocks, w.detector.clocks = 0, CLOCK_SLOTS
 
 
-def set_observing(w: World, is_on: bool) -> None:
-    w.go.observes = is_on
-    if is_on:
-        w.go.watched |= InstructionFlag.SHARED
-    elif not w.steering.is_on:
-        w.go.watched &= ~InstructionFlag.SHARED
-
-
 def wake_detector(w: World) -> None:
     """Call this before a goroutine starts, or a timer is set to start one."""
     if rarely(w.detector.is_dormant):
         w.detector.is_dormant = False
         forget_accesses(w)
-        set_observing(w, True)
+        w.go.observes = True
 
 
 def open_window(w: World) -> None:
     w.detector.checks_left, w.detector.resumes_at = LATER_WINDOW, NEVER
     forget_accesses(w)
-    set_observing(w, True)
+    w.go.observes = True
 
 
 def spend_checks(w: World, count: int) -> None:
     w.detector.checks_left -= count
-    if w.detector.checks_left <= 0:
+    if rarely(w.detector.checks_left <= 0):
         w.detector.resumes_at = w.go.instructions + BETWEEN_WINDOWS
-        set_observing(w, False)
+        w.go.observes = False
 
 
 def _row_of(w: World, number: int) -> int:
     """Of a block, or -1. The index is never cleared, so a row has to confirm its entry."""
-    row = w.shadow_index[number] if number < w.shadow_index.used else 0
-    return row if row < w.detector.blocks and w.shadow[row].number == number else -1
+    row = w.shadow_index[number] if usually(0 <= number < w.shadow_index.used) else 0
+    return row if usually(0 <= row < w.detector.blocks and w.shadow[row].number == number) else -1
 
 
 def shadow_of(w: World, index: int) -> ShadowWord:
     """It leaves room for one more clock."""
-    detector, number = w.detector, index >> BLOCK_SHIFT
-    if detector.blocks == MAX_SHADOW_BLOCKS or detector.clocks == MAX_CLOCKS:
-        forget_accesses(w)
-    row = _row_of(w, number)
-    if row < 0:
-        row = detector.blocks
-        detector.blocks += 1
-        w.shadow.used = max(w.shadow.used, row + 1)
-        w.shadow_index.used = max(w.shadow_index.used, number + 1)
-        w.shadow_index[number], w.shadow[row].number = row, number
-        for place in range(BLOCK_WORDS):
-            word = w.shadow[row].words[place]
-            word.clock = word.readers_clock = 0
-            _clear(w, word)
+    row = _row_of(w, index >> BLOCK_SHIFT)
+    if rarely(row < 0 or _is_full(w)):
+        row = _add_block(w, index >> BLOCK_SHIFT)
     return w.shadow[row].words[index & (BLOCK_WORDS - 1)]
+
+
+def _is_full(w: World) -> bool:
+    return w.detector.blocks == MAX_SHADOW_BLOCKS or w.detector.clocks == MAX_CLOCKS
+
+
+def _add_block(w: World, number: int) -> int:
+    if _is_full(w):
+        forget_accesses(w)
+    row = w.detector.blocks
+    w.detector.blocks += 1
+    w.shadow.used = max(w.shadow.used, row + 1)
+    w.shadow_index.used = max(w.shadow_index.used, number + 1)
+    w.shadow_index[number], w.shadow[row].number = row, number
+    for place in range(BLOCK_WORDS):
+        word = w.shadow[row].words[place]
+        word.clock = word.readers_clock = 0
+        _clear(w, word)
+    return row
 
 
 def clear_shadow(w: World, first: int, count: int) -> None:
@@ -100,15 +100,14 @@ def _clear(w: World, word: ShadowWord) -> None:
 
 
 def clear_clock(w: World, row: int) -> None:
-    for slot in range(w.detector.width):
-        w.clocks[row].epochs[slot] = 0
+    copy_items(w.clocks[row].epochs, w.detector.beginning.epochs, w.detector.width)
 
 
 def clock_at(w: World, index: int) -> int:
     """The row of a word's clock. A negated index stands for the readers of an RWMutex."""
     word = shadow_of(w, abs(index))
     row = word.readers_clock if index < 0 else word.clock
-    if not row:
+    if rarely(not row):
         row = w.detector.clocks
         w.detector.clocks += 1
         w.clocks.used = max(w.clocks.used, row + 1)

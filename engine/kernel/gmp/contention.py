@@ -131,10 +131,10 @@ def _fetch(w: World, shared: int, number: int, hold: int, locks: int) -> None:
         return
     mp = w.ms[w.cores[w.acting_core].current]
     queued = max(line.free_at - w.now, 0)
-    if queued > w.costs.line_move and mp.id:
+    if rarely(queued > w.costs.line_move) and mp.id:
         log(w, EventKind.LINE_QUEUE, _running_g(w), mp, shared, _label(w, shared, number), queued)
     moving = _move_time(w, line.owner % MAX_CPUS)
-    ahead = line.wanted_by * queued / max(line.free_at - line.asked_at, 1)
+    ahead = line.wanted_by * queued / max(line.free_at - line.asked_at, 1) if queued else 0.0
     asleep = 0
     if locks:
         spinners = ahead if w.release.all_waiters_spin else min(ahead, float(MOST_SPINNERS))
@@ -158,10 +158,11 @@ def _time_awake(w: World, queued: int, spinning_share: float) -> int:
 
 
 def _move_time(w: World, source: int) -> int:
-    siblings = w.hardware.threads_per_core
-    if source // siblings == w.acting_core // siblings:  # they share their caches
+    """The threads of one core share their caches."""
+    siblings, core = w.hardware.threads_per_core, w.acting_core
+    if source == core or (siblings > 1 and source // siblings == core // siblings):
         return 0
-    return w.costs.line_move * distance(w, w.acting_core, source) // LOCAL_DISTANCE
+    return w.costs.line_move * distance(w, core, source) // LOCAL_DISTANCE
 
 
 def _running_g(w: World) -> G:
@@ -172,7 +173,7 @@ def _running_g(w: World) -> G:
 
 def _stall(w: World, shared: int, number: int, awake: int, asleep: int) -> None:
     w.owed += awake
-    if asleep:
+    if rarely(asleep):
         w.lock_sleep += asleep
         w.control.runway = 0
     w.contention.stalled_ns[shared] += awake

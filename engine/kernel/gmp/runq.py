@@ -16,11 +16,13 @@ from gmp_tui.kernel.gmp.contention import lock_sched
 from gmp_tui.model.branch_hints import GO_SOURCE, rarely
 from gmp_tui.model.c_structs import prefetch
 from gmp_tui.model.event_kinds import EventKind
+from gmp_tui.model.go_program import CLOSURE, FIRST_ADDRESS
 from gmp_tui.model.settings import MAX_RING, Overflow, QueueOrder
 from gmp_tui.model.stream import Detail
 from gmp_tui.model.time_splits import Part
 
 RING_MASK = MAX_RING - 1
+CROWD = 500  # fewer Gs stay in the processor's cache
 OFFERS_RING, OFFERS_RUNNEXT = -1, 0
 
 
@@ -80,7 +82,7 @@ def runqget(w: World, pp: P) -> G:
     """The ring half of Go's runqget; callers look at runnext first."""
     if rarely(w.policy.local_order == QueueOrder.LIFO):  # a branch, so that no load waits for it
         return ring_pop(w, pp, True)
-    if GO_SOURCE and pp.runq_size > 2:
+    if GO_SOURCE and pp.runq_size > 3 and w.gs.used > CROWD:
         _prefetch_followers(w, pp)
     return ring_pop(w, pp, False)
 
@@ -89,11 +91,13 @@ def _prefetch_followers(w: World, pp: P) -> None:
     """In a crowd, a G has left the processor's cache by the time that its turn comes."""
     second = pp.runq[(pp.runq_head + 1) & RING_MASK]
     third = pp.runq[(pp.runq_head + 2) & RING_MASK]
-    prefetch(w.gs, third)
-    prefetch(w.stacks, third)
-    if second < w.stacks.used:
-        prefetch(w.words, w.stacks[second].frame)
-        prefetch(w.words, w.stacks[second].frame + LINE_WORDS)
+    fourth = pp.runq[(pp.runq_head + 3) & RING_MASK]
+    prefetch(w.gs, fourth)
+    prefetch(w.stacks, fourth)
+    if second < w.stacks.used and third < w.stacks.used:
+        prefetch(w.words, w.stacks[third].frame)
+        prefetch(w.words, w.stacks[third].frame + LINE_WORDS)
+        prefetch(w.words, w.words[w.stacks[second].frame + CLOSURE] - FIRST_ADDRESS)
 
 
 def _join_global(w: World, gp: G) -> None:

@@ -28,7 +28,7 @@ from gmp_tui.kernel.services.sudogs import (
     enqueue_sudog,
 )
 from gmp_tui.kernel.services.timers import start_timer
-from gmp_tui.model.branch_hints import GO_SOURCE, rarely
+from gmp_tui.model.branch_hints import GO_SOURCE, rarely, usually
 from gmp_tui.model.codes import Ending, Wait
 from gmp_tui.model.event_kinds import EventKind
 from gmp_tui.model.opcodes import Code, Fallback, Op
@@ -36,13 +36,21 @@ from gmp_tui.model.opcodes import Code, Fallback, Op
 
 def chan_op(w: World, mp: M, gp: G, op: Code) -> None:
     """chansend or chanrecv, blocking."""
-    lock_chan(w, op.channel)
-    w.owed += w.costs.channel
+    pay_for_chan(w, op.channel)
     if not _try(w, mp, gp, op):
-        enqueue_sudog(w, gp, op)
-        reason = Wait.CHAN_SEND if op.code == Op.SEND else Wait.CHAN_RECEIVE
-        chan = w.chans[op.channel]
-        gopark(w, mp, gp, reason, EventKind.BLOCK_CHAN, chan.label, chan.buffered)
+        wait_on_chan(w, mp, gp, op)
+
+
+def pay_for_chan(w: World, number: int) -> None:
+    lock_chan(w, number)
+    w.owed += w.costs.channel
+
+
+def wait_on_chan(w: World, mp: M, gp: G, op: Code) -> None:
+    enqueue_sudog(w, gp, op)
+    reason = Wait.CHAN_SEND if op.code == Op.SEND else Wait.CHAN_RECEIVE
+    chan = w.chans[op.channel]
+    gopark(w, mp, gp, reason, EventKind.BLOCK_CHAN, chan.label, chan.buffered)
 
 
 def selectgo(w: World, mp: M, gp: G, op: Code, first_case: int) -> None:
@@ -85,9 +93,8 @@ def closechan(w: World, mp: M, gp: G, op: Code) -> None:
     if chan.closed:
         end_run(w, Ending.CLOSE_OF_CLOSED, mp)
         return
-    lock_chan(w, op.channel)
+    pay_for_chan(w, op.channel)
     chan.closed = True
-    w.owed += w.costs.channel
     woken, senders = w.batch, 0
     while chan.recvq.first or chan.sendq.first:
         sudog = w.sudogs[chan.recvq.first if chan.recvq.first else chan.sendq.first]
@@ -105,43 +112,64 @@ def closechan(w: World, mp: M, gp: G, op: Code) -> None:
 def _try(w: World, mp: M, gp: G, op: Code) -> bool:
     """Do a send or a receive if that needs no waiting."""
     chan = w.chans[op.channel]
-    has_values = chan.object != 0 if GO_SOURCE else False
     if op.code == Op.SEND:
-        if chan.closed:
-            if has_values:  # a Go program can recover
+        if rarely(chan.closed):
+            if _has_values(chan):  # a Go program can recover
                 gp.pc = op.closed
                 return True
             end_run(w, Ending.SEND_ON_CLOSED, mp)
-        elif chan.recvq.first:
-            if has_values:
-                send_directly(w, gp, chan, op.item)
-            _complete_first(w, mp, chan, chan.recvq)
-        elif chan.buffered < chan.capacity:
-            if has_values:
-                put_value(w, gp, chan, op.item, chan.buffered)
-            chan.buffered += 1
-            log(w, EventKind.CHAN_SEND, gp, mp, chan.label, chan.buffered)
-        else:
+        elif not try_send(w, mp, gp, chan, op.item):
             return False
-    elif chan.sendq.first:
-        if has_values:
-            receive_from_sender(w, gp, chan, op.item)
-        _complete_first(w, mp, chan, chan.sendq)  # its value takes the place of the one received
-    elif chan.buffered:
-        if has_values:
-            take_value(w, gp, chan, op.item)
-        chan.buffered -= 1
-        log(w, EventKind.CHAN_RECEIVE, gp, mp, chan.label, chan.buffered, 0)
-    elif chan.closed:
-        if has_values:
-            take_zero(w, gp, chan, op.item)
-        log(w, EventKind.CHAN_RECEIVE, gp, mp, chan.label, 0, 1)
-        gp.pc = op.closed
-        return True
-    else:
-        return False
+    elif not try_receive(w, mp, gp, chan, op.item):
+        if chan.closed:
+            receive_zero(w, mp, gp, chan, op.item)
+            gp.pc = op.closed
+        return chan.closed
     gp.pc = op.target
     return True
+
+
+def _has_values(chan: Chan) -> bool:
+    return usually(chan.object != 0) if GO_SOURCE else False
+
+
+def try_send(w: World, mp: M, gp: G, chan: Chan, item: int) -> bool:
+    """On an open channel: to a receiver that waits, or into the buffer."""
+    if chan.recvq.first:
+        if _has_values(chan):
+            send_directly(w, gp, chan, item)
+        _complete_first(w, mp, chan, chan.recvq)
+    elif chan.buffered < chan.capacity:
+        if _has_values(chan):
+            put_value(w, gp, chan, item, chan.buffered)
+        chan.buffered += 1
+        log(w, EventKind.CHAN_SEND, gp, mp, chan.label, chan.buffered)
+    else:
+        return False
+    return True
+
+
+def try_receive(w: World, mp: M, gp: G, chan: Chan, item: int) -> bool:
+    """From a sender that waits, or from the buffer."""
+    if chan.sendq.first:
+        if _has_values(chan):
+            receive_from_sender(w, gp, chan, item)
+        _complete_first(w, mp, chan, chan.sendq)  # its value takes the place of the one received
+    elif chan.buffered:
+        if _has_values(chan):
+            take_value(w, gp, chan, item)
+        chan.buffered -= 1
+        log(w, EventKind.CHAN_RECEIVE, gp, mp, chan.label, chan.buffered, 0)
+    else:
+        return False
+    return True
+
+
+def receive_zero(w: World, mp: M, gp: G, chan: Chan, item: int) -> None:
+    """The channel is closed and empty."""
+    if _has_values(chan):
+        take_zero(w, gp, chan, item)
+    log(w, EventKind.CHAN_RECEIVE, gp, mp, chan.label, 0, 1)
 
 
 def _complete_first(w: World, mp: M, chan: Chan, queue: WaitQueue) -> None:

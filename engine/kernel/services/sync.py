@@ -14,7 +14,7 @@ from gmp_tui.kernel.gmp.contention import use_waitgroup, use_word
 from gmp_tui.kernel.gmp.park import deschedule, gopark
 from gmp_tui.kernel.gmp.runq import runqempty, runqput
 from gmp_tui.kernel.gmp.wake import ready, ready_all
-from gmp_tui.model.branch_hints import rarely
+from gmp_tui.model.branch_hints import rarely, usually
 from gmp_tui.model.codes import Ending, GStatus, Shared, Wait
 from gmp_tui.model.event_kinds import EventKind, Unlocked
 from gmp_tui.model.settings import MS
@@ -23,11 +23,18 @@ ACTIVE_SPIN = 4
 STARVATION_THRESHOLD = 1 * MS
 
 
-def mutex_lock(w: World, mp: M, gp: G, number: int) -> None:
-    """One turn of lockSlow's loop. The op is repeated until the G has the lock."""
-    lock = w.locks[number]
+def mutex_lock(w: World, mp: M, gp: G, lock: Lock, number: int) -> None:
     use_word(w, Shared.LOCK, number)
     w.owed += w.costs.lock
+    if usually(not (gp.lock_slept or gp.lock_awoke or lock.locked or lock.starving)):
+        _acquire(w, mp, gp, lock)
+    else:
+        _lock_slow(w, mp, gp, number)
+
+
+def _lock_slow(w: World, mp: M, gp: G, number: int) -> None:
+    """One turn of lockSlow's loop. The op is repeated until the G has the lock."""
+    lock = w.locks[number]
     if gp.lock_slept:
         if not (lock.starving and lock.holder == gp.goid):
             if not lock.token:
@@ -39,7 +46,7 @@ def mutex_lock(w: World, mp: M, gp: G, number: int) -> None:
         if lock.starving:  # the unlocker handed it over
             lock.waiting -= 1
             lock.starving = gp.lock_starving and lock.waiting > 0
-            _acquire(w, mp, gp, number)
+            _acquire(w, mp, gp, lock)
             return
         gp.lock_awoke = True
         gp.lock_spins = 0
@@ -56,7 +63,7 @@ def mutex_lock(w: World, mp: M, gp: G, number: int) -> None:
     if lock.locked or lock.starving:
         _wait_for_mutex(w, mp, gp, number)
     else:
-        _acquire(w, mp, gp, number)
+        _acquire(w, mp, gp, lock)
 
 
 def _can_spin(w: World, mp: M, gp: G) -> bool:
@@ -93,35 +100,38 @@ def _sleep_on_mutex(w: World, mp: M, gp: G, number: int) -> None:
     gopark(w, mp, gp, Wait.MUTEX, EventKind.BLOCK_LOCK, lock.label, lock.holder)
 
 
-def _acquire(w: World, mp: M, gp: G, number: int) -> None:
+def _acquire(w: World, mp: M, gp: G, lock: Lock) -> None:
     """Take the inner mutex, shut out new readers, and wait for those that are inside."""
-    lock = w.locks[number]
     overtaken = 0 if gp.lock_queued else lock.waiters.size
     gp.lock_spins = 0
     gp.lock_queued = gp.lock_starving = False
     lock.locked = True
     lock.holder = gp.goid
-    if lock.readers:
+    if rarely(lock.readers):
         lock.writer = gp.id
         gopark(w, mp, gp, Wait.RW_WRITE, EventKind.BLOCK_LOCK, lock.label, lock.readers)
     else:
         log(w, EventKind.LOCK, gp, mp, lock.label, 0, overtaken)
 
 
-def mutex_unlock(w: World, mp: M, gp: G, number: int) -> None:
-    lock = w.locks[number]
-    if not lock.locked or lock.writer:
+def mutex_unlock(w: World, mp: M, gp: G, lock: Lock, number: int) -> None:
+    if rarely(not lock.locked or lock.writer):
         end_run(w, Ending.UNLOCK_OF_UNLOCKED, mp)
         return
     use_word(w, Shared.LOCK, number)
     w.owed += w.costs.lock
     lock.locked = False
     lock.holder = 0
-    log(w, EventKind.UNLOCK, gp, mp, lock.label, 0, _effect_of_unlock(lock))
+    log(w, EventKind.UNLOCK, gp, mp, lock.label, 0, _effect_of_unlock(w, lock))
     lock.readers = lock.reader_tokens = lock.pending_readers
     lock.pending_readers = 0
-    if rarely(lock.blocked_readers.size):
-        ready_all(w, mp, lock.blocked_readers)
+    if rarely(lock.blocked_readers.size or lock.starving or lock.waiting):
+        _unlock_slow(w, mp, gp, number)
+
+
+def _unlock_slow(w: World, mp: M, gp: G, number: int) -> None:
+    lock = w.locks[number]
+    ready_all(w, mp, lock.blocked_readers)
     if lock.starving and lock.waiters.size:
         _hand_over(w, mp, gp, lock, number)
     elif lock.starving:
@@ -133,7 +143,9 @@ def mutex_unlock(w: World, mp: M, gp: G, number: int) -> None:
             ready(w, mp, pop(w, lock.waiters))
 
 
-def _effect_of_unlock(lock: Lock) -> int:
+def _effect_of_unlock(w: World, lock: Lock) -> int:
+    if usually(not w.control.writes_log):  # only the log asks
+        return 0
     if not lock.waiters.size:
         return Unlocked.WAKES_READERS if lock.blocked_readers.size else Unlocked.NOBODY_WAITS
     if lock.starving:

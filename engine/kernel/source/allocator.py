@@ -19,7 +19,7 @@ from gmp_tui.kernel.source.blocks import (
     page_start,
 )
 from gmp_tui.kernel.source.reclaim import reclaim
-from gmp_tui.model.branch_hints import rarely
+from gmp_tui.model.branch_hints import rarely, usually
 from gmp_tui.model.c_structs import prefetch
 from gmp_tui.model.codes import Ending
 from gmp_tui.model.go_program import MAX_HEAP_WORDS
@@ -41,9 +41,13 @@ def new_object(w: World, gp: G, words: int, go_bytes: int, has_pointers: bool) -
     return index
 
 
+def has_free_block(w: World, words: int) -> bool:
+    return 0 <= words < LARGEST_SMALL and w.go.heap.free[size_for(words)] != 0
+
+
 def size_for(words: int) -> int:
     """Small blocks come in four sizes for each doubling, and large ones in whole pages."""
-    if words < 16:
+    if usually(words < 16):
         return (words | 1) + 1
     step = PAGE_WORDS if words >= LARGEST_SMALL else 1 << (words.bit_length() - 3)
     return (words | (step - 1)) + 1

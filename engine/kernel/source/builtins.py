@@ -30,6 +30,7 @@ from gmp_tui.kernel.source.frames import (
 )
 from gmp_tui.kernel.source.libm import libm
 from gmp_tui.kernel.source.locks import name_at, use_lock
+from gmp_tui.kernel.source.metering import MALLOC_WORK
 from gmp_tui.kernel.source.races import observe_words
 from gmp_tui.kernel.source.sequences import compare_strings, find_word, hash_words
 from gmp_tui.kernel.source.streams import write
@@ -46,7 +47,7 @@ from gmp_tui.model.stream import Detail
 
 ENDS_EVENT = -1
 # In instructions; assumed.
-MALLOC_WORK, ATOMIC_WORK, LIBM_WORK = 32, 14, 20
+ATOMIC_WORK, LIBM_WORK = 14, 20
 FIND_SHIFT = 4  # looking through 16 bytes takes as long as one instruction; assumed
 CLOCK_NS = 35  # assumed
 

@@ -1,41 +1,43 @@
-"""Runs a goroutine of a Go program for one event: a burst of instructions.
+"""Runs a goroutine of a Go program, in events that are each a burst of instructions.
 
 The burst ends with anything that the scheduler can see, such as a channel operation, or after about
 a microsecond of simulated time. So goroutines on different Ps interleave that finely, and a request
 to preempt is heard that soon. The thread then pays for the instructions that it has run.
+If nothing else is due by then, its next burst follows without a return to the event loop.
 """
 
 from gmp_tui.kernel.base.entities import G, M
-from gmp_tui.kernel.base.go_state import LINE_WORDS, Stack
+from gmp_tui.kernel.base.go_state import Stack
 from gmp_tui.kernel.base.happens_before import observe
 from gmp_tui.kernel.base.log import end_run, log
 from gmp_tui.kernel.base.rng import draw_bits
 from gmp_tui.kernel.base.shadow import open_window, wake_detector
 from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.base.word_ranges import copy_words
-from gmp_tui.kernel.gmp.contention import use_word
 from gmp_tui.kernel.gmp.goroutines import newproc
 from gmp_tui.kernel.services.gc import gc_due, gc_start
 from gmp_tui.kernel.source.allocator import new_object
-from gmp_tui.kernel.source.builtins import ENDS_EVENT, MALLOC_WORK, run_intrinsic
-from gmp_tui.kernel.source.channels import close, make_chan, measure_chan, select, send_or_receive
+from gmp_tui.kernel.source.builtins import ENDS_EVENT, run_intrinsic
+from gmp_tui.kernel.source.channels import close, make_chan, measure_chan, select
 from gmp_tui.kernel.source.defers import OWNER, call_deferred, defer
-from gmp_tui.kernel.source.dispatch import run_plain
+from gmp_tui.kernel.source.dispatch import Exit, run_instructions
 from gmp_tui.kernel.source.frames import (
     begin_stack,
     call,
     end_stack,
+    is_direct_call,
     locate,
     raise_fault,
     return_from_segment,
     stack_of,
+    take,
 )
-from gmp_tui.kernel.source.interleaving import intervene, stopping_flags
-from gmp_tui.kernel.source.locks import is_immediate, use_lock
+from gmp_tui.kernel.source.interleaving import intervene
+from gmp_tui.kernel.source.metering import BURST, MALLOC_WORK, end_burst, time_spent, try_next_burst
 from gmp_tui.kernel.source.sequences import compare_strings, raise_slice_fault
 from gmp_tui.model.branch_hints import rarely, usually
 from gmp_tui.model.c_structs import row_number
-from gmp_tui.model.codes import Ending, Shared
+from gmp_tui.model.codes import Ending, Task
 from gmp_tui.model.event_kinds import EventKind
 from gmp_tui.model.go_opcodes import Fault, GoOp, InstructionFlag
 from gmp_tui.model.go_program import CLOSURE, FIRST_ADDRESS, HEADER, RETURN_PC
@@ -43,46 +45,56 @@ from gmp_tui.model.intrinsics import Access
 from gmp_tui.model.opcodes import NO_HANDLER, Code, Group
 from gmp_tui.model.settings import US
 
-BURST = 4096
-SIXTEENTHS_OF_NS = 4  # what an instruction costs; docs/instructions.md says how that was chosen
 LOGGED_WORK = 100 * US  # of unbroken computing, so that stepping through a busy loop shows it
 
 
-def run_burst(w: World, mp: M, gp: G, op: Code) -> bool:
-    """Begin with `op`. Return False if it has come to an instruction of the statements."""
+def run_bursts(w: World, mp: M, gp: G, op: Code) -> bool:
+    """Begin with `op`. Return False if the last event goes on with a statement's instruction."""
     stack = stack_of(w, gp)
     if rarely(w.go.instructions >= w.detector.resumes_at):
         open_window(w)
-    left, paid, passes = BURST, 0, False
-    while True:
-        before, stops = left, stopping_flags(w, gp)
-        if not op.flags & InstructionFlag.OUTER and op.group == Group.SOURCE:
-            op, left = run_plain(w, stack, op, left, 0 if passes else stops, stops)
-            gp.pc = row_number(w.code, op)
-        due = (BURST - left) * SIXTEENTHS_OF_NS >> 4
-        w.owed, paid = w.owed + due - paid, due
-        if left <= 0 and op.flags & InstructionFlag.OPEN:
-            w.go.instructions += BURST - left
-            _note_work(w, mp, gp, stack, paid)
+    left, passes = BURST, False
+    while usually(op.group == Group.SOURCE):
+        reason, op, left = run_instructions(w, mp, gp, stack, op, left, passes)
+        if reason == Exit.EVENT_OVER:
+            end_burst(w, left)
             return True
-        if rarely(op.flags & stops) and not (passes and left == before):
-            passes = True
-            if intervene(w, mp, gp, stack, op):
-                break
-        elif op.group != Group.SOURCE:
-            if w.code[gp.pc - 1].code == GoOp.ENTER:  # an intrinsic such as Gosched begins
-                locate(w, gp, stack, gp.pc)
-            w.go.instructions += BURST - left
-            return False
+        gp.pc, passes = row_number(w.code, op), reason == Exit.FLAGGED
+        if op.group != Group.SOURCE:
+            break
+        w.owed += time_spent(left)
+        if rarely(passes):
+            if _is_turned_away(w, mp, gp, stack, op, left):
+                return True
+            w.owed -= time_spent(left)
+            continue
+        gp.pc += 1
+        work = _step(w, mp, gp, stack, op)
+        if work != ENDS_EVENT and usually(not w.ending):
+            w.owed -= time_spent(left)
+            left -= 1 + work
+        elif mp.task == Task.RUN and w.logged != w.control.first_row and try_next_burst(w, left):
+            left = BURST
         else:
-            passes = False
-            gp.pc += 1
-            work = _step(w, mp, gp, stack, op)
-            if work == ENDS_EVENT or rarely(w.ending):
-                break
-            op, left = w.code[gp.pc], left - 1 - work
+            end_burst(w, left)
+            return True
+        op = w.code[gp.pc]
+    if left < BURST and w.code[gp.pc - 1].code == GoOp.ENTER:  # an intrinsic such as Gosched begins
+        locate(w, gp, stack, gp.pc)
     w.go.instructions += BURST - left
-    w.owed = max(w.owed, 1)
+    w.owed += time_spent(left)
+    return False
+
+
+def _is_turned_away(w: World, mp: M, gp: G, stack: Stack, op: Code, left: int) -> bool:
+    """From a flagged instruction. If so, the burst has been ended."""
+    if left <= 0 and op.flags & InstructionFlag.OPEN:
+        end_burst(w, left)
+        _note_work(w, mp, gp, stack, time_spent(left))
+    elif intervene(w, mp, gp, stack, op):
+        end_burst(w, left)
+    else:
+        return False
     return True
 
 
@@ -99,14 +111,8 @@ def _note_work(w: World, mp: M, gp: G, stack: Stack, ns: int) -> None:
 def _step(w: World, mp: M, gp: G, stack: Stack, op: Code) -> int:
     """An instruction that the inner loop leaves. Return what else it is worth, or ENDS_EVENT."""
     code, words, frame = op.code, w.words, stack.frame
-    if code == GoOp.SEND or code == GoOp.RECV:
-        _locate(w, gp, stack, op)
-        send_or_receive(w, mp, gp, stack, op)
-        return ENDS_EVENT
     if code == GoOp.INTRINSIC:
         return run_intrinsic(w, mp, gp, stack, op)
-    if code == GoOp.CALL_LOCK:
-        return _call_lock(w, mp, gp, stack, op)
     if code == GoOp.NEW:
         index = new_object(w, gp, op.words, op.bytes, op.pointers != 0)
         words[frame + op.to] = FIRST_ADDRESS + index
@@ -125,10 +131,12 @@ def _step(w: World, mp: M, gp: G, stack: Stack, op: Code) -> int:
             call_deferred(w, mp, gp, stack, frame + op.window)
         else:
             gp.pc = op.target
-    elif code == GoOp.CALL or code == GoOp.CALL_ADD or code == GoOp.CALL_DONE:
-        call(w, mp, gp, stack, op.target, frame + op.window, frame + op.window)
-    elif code == GoOp.GO or code == GoOp.SELECT or code == GoOp.CLOSE or code == GoOp.MAKE_CHAN:
-        _locate(w, gp, stack, op)
+    elif code == GoOp.GO:
+        take(w, gp, stack, op)
+        _go(w, mp, gp, stack, op)
+        return ENDS_EVENT
+    elif code == GoOp.SELECT or code == GoOp.CLOSE or code == GoOp.MAKE_CHAN:
+        take(w, gp, stack, op)
         _act(w, mp, gp, stack, op)
         return ENDS_EVENT
     else:
@@ -136,29 +144,8 @@ def _step(w: World, mp: M, gp: G, stack: Stack, op: Code) -> int:
     return 0
 
 
-def _locate(w: World, gp: G, stack: Stack, op: Code) -> None:
-    """`locate`, for the instruction that has just been taken."""
-    if usually(op.line):
-        gp.line = w.control.acting_line = op.line
-        stack.computed = 0
-    else:
-        locate(w, gp, stack, gp.pc - 1)
-
-
-def _call_lock(w: World, mp: M, gp: G, stack: Stack, op: Code) -> int:
-    window = stack.frame + op.window
-    index = w.words[window + HEADER] - FIRST_ADDRESS
-    if rarely(not is_immediate(w, op.which, index)):
-        call(w, mp, gp, stack, op.target, window, window)
-        return 0
-    use_lock(w, mp, gp, stack, op.which, index, locate(w, gp, stack, gp.pc - 1))
-    return ENDS_EVENT
-
-
 def _act(w: World, mp: M, gp: G, stack: Stack, op: Code) -> None:
-    if op.code == GoOp.GO:
-        _go(w, mp, gp, stack, op)
-    elif op.code == GoOp.SELECT:
+    if op.code == GoOp.SELECT:
         select(w, mp, gp, stack, op)
     elif op.code == GoOp.CLOSE:
         close(w, mp, gp, stack, op)
@@ -203,12 +190,11 @@ def _step_seldom(w: World, mp: M, gp: G, stack: Stack, op: Code) -> None:
         stack.sample = gp.local
         if begin_stack(w, gp, gp.pc - 1):
             words[stack.frame + CLOSURE] = gp.local  # if a timer started it
+    elif is_direct_call(code):
+        call(w, mp, gp, stack, op.target, frame + op.window, frame + op.window)
     elif code == GoOp.CALL_VALUE and words[frame + op.window + CLOSURE] >= FIRST_ADDRESS:
         entry = words[words[frame + op.window + CLOSURE] - FIRST_ADDRESS]
         call(w, mp, gp, stack, entry, frame + op.window, frame + op.window)
-    elif code == GoOp.USE_GROUP:
-        locate(w, gp, stack, gp.pc - 1)
-        use_word(w, Shared.WAITGROUP, words[frame + op.pointer] // LINE_WORDS)
     elif code == GoOp.CHAN_LEN or code == GoOp.CHAN_CAP:
         words[frame + op.to] = measure_chan(w, words[frame + op.chan], code == GoOp.CHAN_LEN)
     elif (code == GoOp.DIV or code == GoOp.REM) and words[frame + op.y]:

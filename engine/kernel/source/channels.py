@@ -1,7 +1,8 @@
 """Channels as values: each is an object in the heap, with a row like a statement's channel.
 
-An operation is resolved into the instruction that a statement would have had, in a scratch row of
-the code. services/chan.py then runs that, so the two front ends block and wake alike.
+services/chan.py runs each operation, so the two front ends block and wake alike. One that waits,
+and each case of a select, is first resolved into the instruction that a statement would have had,
+in a scratch row of the code.
 """
 
 from gmp_tui.kernel.base.entities import Chan, G, M
@@ -9,14 +10,22 @@ from gmp_tui.kernel.base.go_state import Stack
 from gmp_tui.kernel.base.happens_before import observe
 from gmp_tui.kernel.base.state import World, extend
 from gmp_tui.kernel.gmp.park import gopark
-from gmp_tui.kernel.services.chan import chan_op, closechan, selectgo
+from gmp_tui.kernel.services.chan import (
+    closechan,
+    pay_for_chan,
+    receive_zero,
+    selectgo,
+    try_receive,
+    try_send,
+    wait_on_chan,
+)
 from gmp_tui.kernel.services.chan_values import CHAN_BUFFER, CHAN_ROW
 from gmp_tui.kernel.services.timer_objects import fire_if_due
 from gmp_tui.kernel.services.timers import start_timer_object
 from gmp_tui.kernel.source.allocator import count_new_row, new_object
 from gmp_tui.kernel.source.frames import raise_fault
 from gmp_tui.kernel.source.races import observe_words
-from gmp_tui.model.branch_hints import rarely
+from gmp_tui.model.branch_hints import rarely, usually
 from gmp_tui.model.codes import GStatus, Wait
 from gmp_tui.model.event_kinds import EventKind
 from gmp_tui.model.go_opcodes import NO_DEFAULT, Fault, GoOp
@@ -52,34 +61,63 @@ def make_chan(w: World, mp: M, gp: G, stack: Stack, op: Code) -> None:
     w.words[stack.frame + op.to] = FIRST_ADDRESS + index
 
 
-def _resolve(w: World, mp: M, gp: G, stack: Stack, op: Code, pc: int, case: Code) -> Chan:
-    """A sender that finds its channel closed runs its own instruction again, and panics there."""
-    sends = op.code == GoOp.SEND
-    case.code = Op.SEND if sends else Op.RECV
-    case.channel = row_of(w, w.words[stack.frame + op.chan])
-    case.item = stack.frame + op.value
-    case.target, case.closed = op.target, pc if sends else op.target
-    chan = w.chans[case.channel]
+def _approach(w: World, mp: M, gp: G, stack: Stack, chan: Chan, sends: bool) -> None:
     if sends:  # as in Go, a send races with a close that is not ordered with it
         observe_words(w, mp, gp, stack, Access.READ, chan.object + CHAN_ROW, 1)
     if rarely(chan.timer):
         fire_if_due(w, chan)
-    return chan
 
 
-def send_or_receive(w: World, mp: M, gp: G, stack: Stack, op: Code) -> None:
-    if rarely(w.words[stack.frame + op.chan] < FIRST_ADDRESS):
-        reason = Wait.NIL_SEND if op.code == GoOp.SEND else Wait.NIL_RECEIVE
-        gopark(w, mp, gp, reason, EventKind.BLOCK_NIL)
-        return
-    case = w.code[w.go.cases]
-    chan = _resolve(w, mp, gp, stack, op, gp.pc - 1, case)
-    if rarely(chan.closed) and op.code == GoOp.SEND:
+def _resolve(stack: Stack, op: Code, pc: int, row: int, case: Code) -> None:
+    """A sender that finds its channel closed runs its own instruction again, and panics there."""
+    sends = op.code == GoOp.SEND
+    case.code = Op.SEND if sends else Op.RECV
+    case.channel, case.item = row, stack.frame + op.value
+    case.target, case.closed = op.target, pc if sends else op.target
+
+
+def send(w: World, mp: M, gp: G, stack: Stack, op: Code, address: int) -> bool:
+    """Return whether that is done, and the goroutine goes on at the target."""
+    if rarely(address < FIRST_ADDRESS):
+        gopark(w, mp, gp, Wait.NIL_SEND, EventKind.BLOCK_NIL)
+        return False
+    row = row_of(w, address)
+    chan = w.chans[row]
+    _approach(w, mp, gp, stack, chan, True)
+    if rarely(chan.closed):
         raise_fault(w, mp, gp, stack, Fault.SEND_ON_CLOSED)
-        return
-    chan_op(w, mp, gp, case)
-    if rarely(chan.timer) and gp.status == GStatus.WAITING:
-        start_timer_object(w, mp, w.abandoned[chan.timer])
+        return False
+    pay_for_chan(w, row)
+    if not try_send(w, mp, gp, chan, stack.frame + op.value):
+        _wait(w, mp, gp, stack, op, row)
+        return False
+    gp.pc = op.target
+    return True
+
+
+def receive(w: World, mp: M, gp: G, stack: Stack, op: Code, address: int) -> bool:
+    if rarely(address < FIRST_ADDRESS):
+        gopark(w, mp, gp, Wait.NIL_RECEIVE, EventKind.BLOCK_NIL)
+        return False
+    row = row_of(w, address)
+    chan = w.chans[row]
+    _approach(w, mp, gp, stack, chan, False)
+    pay_for_chan(w, row)
+    if not try_receive(w, mp, gp, chan, stack.frame + op.to):
+        if usually(not chan.closed):
+            _wait(w, mp, gp, stack, op, row)
+            return False
+        receive_zero(w, mp, gp, chan, stack.frame + op.to)
+    gp.pc = op.target
+    return True
+
+
+def _wait(w: World, mp: M, gp: G, stack: Stack, op: Code, row: int) -> None:
+    case = w.code[w.go.cases]
+    _resolve(stack, op, gp.pc - 1, row, case)
+    wait_on_chan(w, mp, gp, case)
+    if rarely(w.chans[row].timer):
+        start_timer_object(w, mp, w.abandoned[w.chans[row].timer])
 
 
 def select(w: World, mp: M, gp: G, stack: Stack, op: Code) -> None:
@@ -87,8 +125,13 @@ def select(w: World, mp: M, gp: G, stack: Stack, op: Code) -> None:
     head, first = w.code[w.go.cases], w.go.cases + 1
     cases = timers = 0
     for pc in range(gp.pc, gp.pc + op.cases):
-        if w.words[stack.frame + w.code[pc].chan] >= FIRST_ADDRESS:
-            timers += _resolve(w, mp, gp, stack, w.code[pc], pc, w.code[first + cases]).timer
+        case = w.code[pc]
+        address = w.words[stack.frame + case.chan]
+        if address >= FIRST_ADDRESS:
+            row = row_of(w, address)
+            _resolve(stack, case, pc, row, w.code[first + cases])
+            _approach(w, mp, gp, stack, w.chans[row], case.code == GoOp.SEND)
+            timers += w.chans[row].timer
             cases += 1
     head.cases, head.first = cases, 0
     head.fallback = Fallback.WAIT if op.target == NO_DEFAULT else Fallback.DEFAULT

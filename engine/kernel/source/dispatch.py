@@ -1,18 +1,30 @@
-"""The inner loop: instructions that need nothing but the goroutine's frame and the heap's words.
+"""The inner loop: instructions on a goroutine's words, and its channel operations and locks.
 
 It is one long function, so that it compiles to a jump table with its state in registers. It stops
 at any other instruction, and at one that would panic, without running it. From the end of one
 instruction to the start of the next there is no branch but that jump: see native/jump_tables.py.
+
+A send, a receive or a lock ends the event. If the goroutine's next burst can follow at once, the
+loop goes straight on with that.
 """
 
+from enum import IntEnum, auto
+
+from gmp_tui.kernel.base.entities import G, M
 from gmp_tui.kernel.base.go_state import LINE_WORDS, Stack
 from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.base.word_ranges import clear_words, copy_words
-from gmp_tui.kernel.gmp.contention import may_need_fetch
+from gmp_tui.kernel.gmp.contention import may_need_fetch, use_word
+from gmp_tui.kernel.source.allocator import has_free_block, new_object
+from gmp_tui.kernel.source.channels import receive, send
+from gmp_tui.kernel.source.frames import take
+from gmp_tui.kernel.source.interleaving import is_bill_due, observe_access, stopping_flags
+from gmp_tui.kernel.source.locks import name_at, row_if_immediate, use_lock_row
+from gmp_tui.kernel.source.metering import BURST, MALLOC_WORK, time_spent, try_next_burst
 from gmp_tui.kernel.source.sequences import try_slice
 from gmp_tui.model.branch_hints import choose, rarely, usually
 from gmp_tui.model.c_structs import Window, row_after, row_number
-from gmp_tui.model.codes import Shared
+from gmp_tui.model.codes import Shared, Task
 from gmp_tui.model.go_opcodes import GoOp, InstructionFlag
 from gmp_tui.model.go_program import CALLER, CLOSURE, FIRST_ADDRESS, HEADER, RETURN_PC
 from gmp_tui.model.machine_words import (
@@ -28,23 +40,31 @@ from gmp_tui.model.machine_words import (
 )
 from gmp_tui.model.opcodes import Code
 
-STOP = 0  # not an opcode of this loop
 TWO_TO_63 = float(1 << 63)
 BULK_SHIFT = 2  # copying or clearing four words takes as long as one instruction
 COUNTING_WORK = 6  # instructions, for a WaitGroup's atomic addition; assumed
 
 
-def run_plain(
-    w: World, stack: Stack, op: Code, left: int, first_stops: int, stops: int
-) -> tuple[Code, int]:
-    """Run about `left` instructions from `op` on. Return the next, and how many are left.
+class Exit(IntEnum):
+    """Why the loop has stopped."""
 
-    It also stops before one that has any of the flags in `stops`, or for `op` in `first_stops`.
+    OTHER_INSTRUCTION = 0
+    FLAGGED = auto()  # the next has a flag that is looked out for, or the burst is used up
+    EVENT_OVER = auto()
+
+
+def run_instructions(
+    w: World, mp: M, gp: G, stack: Stack, op: Code, left: int, passes: bool
+) -> tuple[int, Code, int]:
+    """Run from `op` on. Return an Exit, the next instruction, and what is left of its burst.
+
+    With `passes`, the flags of `op` have been seen to.
     """
     words, fp = w.words, stack.frame
     frame = Window(words, fp)
-    stops_at_end = stops | InstructionFlag.OPEN
-    code = _opcode(op, first_stops if left > 0 else first_stops | InstructionFlag.OPEN)
+    stops = stopping_flags(w, gp)
+    alarm = BURST if rarely(stops or w.go.observes) else 0
+    code = op.code if rarely(passes) else _opcode(op, left, alarm)
     while True:
         if code == GoOp.MOVE:
             frame[op.to] = frame[op.x]
@@ -222,15 +242,54 @@ def run_plain(
         elif code == GoOp.CALL_ADD:
             delta = frame[op.window + HEADER + 1]
             if not (delta > 0 and _try_counting(w, frame[op.window + HEADER], delta)):
-                break
+                code = GoOp.CALL
+                continue
             left -= COUNTING_WORK
         elif code == GoOp.CALL_DONE:
             if not _try_counting(w, frame[op.window + HEADER], -1):
-                break
+                code = GoOp.CALL
+                continue
             left -= COUNTING_WORK
         elif code == GoOp.USE_GROUP:
             if may_need_fetch(w, Shared.WAITGROUP, frame[op.pointer] // LINE_WORDS):
+                _surface(w, gp, stack, fp, op, left)
+                use_word(w, Shared.WAITGROUP, frame[op.pointer] // LINE_WORDS)
+                w.owed -= time_spent(left)
+        elif code == GoOp.NEW:
+            if rarely(not has_free_block(w, op.words)):
                 break
+            frame[op.to] = FIRST_ADDRESS + new_object(w, gp, op.words, op.bytes, op.pointers != 0)
+            left -= MALLOC_WORK if op.bytes else 0
+            if rarely(is_bill_due(w)):
+                stops, alarm = stopping_flags(w, gp), BURST
+        elif code == GoOp.SEND:
+            _surface(w, gp, stack, fp, op, left)
+            if not (send(w, mp, gp, stack, op, frame[op.chan]) and try_next_burst(w, left)):
+                return Exit.EVENT_OVER, op, left
+            op, left = _jump(w, gp.pc), BURST + 1
+        elif code == GoOp.RECV:
+            _surface(w, gp, stack, fp, op, left)
+            if not (receive(w, mp, gp, stack, op, frame[op.chan]) and try_next_burst(w, left)):
+                return Exit.EVENT_OVER, op, left
+            op, left = _jump(w, gp.pc), BURST + 1
+        elif code == GoOp.CALL_LOCK:
+            row = row_if_immediate(w, op.which, frame[op.window + HEADER] - FIRST_ADDRESS)
+            if rarely(row < 0):
+                break
+            site = _surface(w, gp, stack, fp, op, left)
+            name = op.name if usually(op.line) else name_at(w, site)
+            use_lock_row(w, mp, gp, stack, op.which, row, name)
+            if rarely(mp.task != Task.RUN) or not try_next_burst(w, left):
+                return Exit.EVENT_OVER, op, left
+            left = BURST + 1
+        elif code == GoOp.LOOK:
+            if rarely(op.flags & (stops if usually(left > 0) else stops | InstructionFlag.OPEN)):
+                stack.frame = fp
+                return Exit.FLAGGED, op, left
+            if op.flags & InstructionFlag.SHARED and w.go.observes:
+                observe_access(w, mp, gp, fp, op)
+            code = op.code
+            continue
         elif code == GoOp.METHOD:
             if rarely(frame[op.interface] < FIRST_ADDRESS):
                 break
@@ -267,14 +326,21 @@ def run_plain(
             break
         op = row_after(op)
         left -= 1
-        stops = choose(left > 0, stops, stops_at_end)
-        code = _opcode(op, stops)
+        code = _opcode(op, left, alarm)
     stack.frame = fp
-    return op, left
+    return Exit.OTHER_INSTRUCTION, op, left
 
 
-def _opcode(op: Code, stops: int) -> int:
-    return choose(op.flags & stops, STOP, op.code)
+def _opcode(op: Code, left: int, alarm: int) -> int:
+    """With no more than `alarm` left, each instruction's flags are looked at before it runs."""
+    return choose(left > alarm, op.code, GoOp.LOOK)
+
+
+def _surface(w: World, gp: G, stack: Stack, fp: int, op: Code, left: int) -> int:
+    """Bring the kernel's state up to date for `op`. Return the program's own instruction."""
+    stack.frame = fp
+    w.owed += time_spent(left)
+    return take(w, gp, stack, op)
 
 
 def _jump(w: World, target: int) -> Code:

@@ -12,8 +12,10 @@ from gmp_tui.kernel.base.word_ranges import copy_words
 from gmp_tui.kernel.services.stack import STACK_GUARD, use_stack
 from gmp_tui.kernel.source.allocator import new_block, release_object
 from gmp_tui.kernel.source.reclaim import NEXT_SEGMENT
+from gmp_tui.model.branch_hints import rarely
+from gmp_tui.model.c_structs import Window, row_number
 from gmp_tui.model.codes import Ending
-from gmp_tui.model.go_opcodes import InstructionFlag
+from gmp_tui.model.go_opcodes import GoOp, InstructionFlag
 from gmp_tui.model.go_program import (
     CALLER,
     CLOSURE,
@@ -22,6 +24,7 @@ from gmp_tui.model.go_program import (
     MAX_STACK_WORDS,
     RETURN_PC,
 )
+from gmp_tui.model.opcodes import Code
 
 # A segment begins with the addresses of its neighbours, its end, the window that was copied to it
 # and the length of that, and how many words the segments before it have in use.
@@ -31,7 +34,7 @@ GO_BYTES_PER_WORD = 4  # Go keeps about half of what a frame has here in registe
 
 
 def stack_of(w: World, gp: G) -> Stack:
-    if gp.id >= w.stacks.used:  # it has as much room as the table of Gs
+    if rarely(gp.id >= w.stacks.used):  # it has as much room as the table of Gs
         w.stacks.used = gp.id + 1
     return w.stacks[gp.id]
 
@@ -40,8 +43,8 @@ def _new_segment(w: World, gp: G, words: int, frame_words: int) -> int:
     words = max(words, SEGMENT_HEADER + frame_words)
     segment = new_block(w, gp, words, 0, True)
     if segment:
-        w.words[segment + NEXT_SEGMENT] = 0
-        w.words[segment + END] = segment + words
+        header = Window(w.words, segment)
+        header[NEXT_SEGMENT], header[END] = 0, segment + words
     return segment
 
 
@@ -52,11 +55,11 @@ def begin_stack(w: World, gp: G, entry: int) -> int:
     segment = _new_segment(w, gp, words, w.code[entry].frame)
     if not segment:
         return 0
-    w.words[segment + PREVIOUS] = w.words[segment + BELOW] = 0
-    stack.segment, stack.limit = segment, w.words[segment + END]
-    stack.frame = segment + SEGMENT_HEADER
+    header = Window(w.words, segment)
+    header[PREVIOUS] = header[BELOW] = 0
+    header[SEGMENT_HEADER + RETURN_PC] = header[SEGMENT_HEADER + CALLER] = 0
+    stack.segment, stack.limit, stack.frame = segment, header[END], segment + SEGMENT_HEADER
     stack.deferred = stack.panicking = stack.computed = 0
-    w.words[stack.frame + RETURN_PC] = w.words[stack.frame + CALLER] = 0
     gp.pc = entry + 1
     return stack.frame
 
@@ -67,6 +70,11 @@ def end_stack(w: World, gp: G, stack: Stack) -> None:
     stack.segment = 0
     gp.local = stack.sample
     gp.pc = w.go.goexit
+
+
+def is_direct_call(code: int) -> bool:
+    is_of_group = code == GoOp.CALL_ADD or code == GoOp.CALL_DONE
+    return code == GoOp.CALL or code == GoOp.CALL_LOCK or is_of_group
 
 
 def call(w: World, mp: M, gp: G, stack: Stack, entry: int, window: int, arguments: int) -> None:
@@ -157,6 +165,17 @@ def own_code_at(w: World, frame: int, pc: int) -> int:
     """The instruction of the program's own that is under way: `pc`, or a call to the prelude."""
     while pc and not w.code[pc].line:
         pc, frame = call_site(w, frame), w.words[frame + CALLER]
+    return pc
+
+
+def take(w: World, gp: G, stack: Stack, op: Code) -> int:
+    """Step past an instruction that may log something, and `locate` it."""
+    pc = row_number(w.code, op)
+    gp.pc = pc + 1
+    if rarely(not op.line):
+        return locate(w, gp, stack, pc)
+    gp.line = w.control.acting_line = op.line
+    stack.computed = 0
     return pc
 
 

@@ -1,8 +1,8 @@
 """What can come between two of a Go program's instructions.
 
 That is a preemption, the pacer's bill for what has been allocated, a stall that `[schedule]` asks
-for, or the race detector. Each has a flag, and the inner loop stops only at instructions whose
-flags are wanted, so those that are off cost nothing.
+for, or the race detector. Each has a flag, and the inner loop looks at flags only while some are
+wanted, so those that are off cost nothing.
 """
 
 from gmp_tui.kernel.base.entities import G, M
@@ -12,7 +12,8 @@ from gmp_tui.kernel.gmp.park import gosched
 from gmp_tui.kernel.services.stalls import stall_if_due
 from gmp_tui.kernel.source.frames import interrupt_with, locate, own_code_at
 from gmp_tui.kernel.source.races import check_access
-from gmp_tui.model.branch_hints import rarely
+from gmp_tui.model.branch_hints import rarely, usually
+from gmp_tui.model.c_structs import Window, row_number
 from gmp_tui.model.go_opcodes import GoOp, InstructionFlag
 from gmp_tui.model.go_program import FIRST_ADDRESS, HEADER
 from gmp_tui.model.intrinsics import Access
@@ -26,9 +27,13 @@ def stopping_flags(w: World, gp: G) -> int:
     flags = w.go.watched
     if rarely(gp.preempt):
         flags |= _preemptible(w)
-    if rarely(w.go.unpaid_bytes >= BILL_BYTES):
+    if rarely(is_bill_due(w)):
         flags |= InstructionFlag.OPEN
     return flags
+
+
+def is_bill_due(w: World) -> bool:
+    return w.go.unpaid_bytes >= BILL_BYTES
 
 
 def _preemptible(w: World) -> int:
@@ -41,14 +46,14 @@ def intervene(w: World, mp: M, gp: G, stack: Stack, op: Code) -> bool:
         locate(w, gp, stack, gp.pc)
         gosched(w, mp, gp, True)
         return True
-    if w.go.unpaid_bytes >= BILL_BYTES and op.flags & InstructionFlag.OPEN:
+    if is_bill_due(w) and op.flags & InstructionFlag.OPEN:
         unpaid, w.go.unpaid_bytes = w.go.unpaid_bytes, 0
         interrupt_with(w, mp, gp, stack, w.go.mallocgc, unpaid)
         return True
     if w.steering.is_on and _stalls(w, mp, gp, stack, op):
         return True
     if op.flags & InstructionFlag.SHARED and w.go.observes:
-        _observe_access(w, mp, gp, stack.frame, op)
+        observe_access(w, mp, gp, stack.frame, op)
     return False
 
 
@@ -63,22 +68,22 @@ def _stalls(w: World, mp: M, gp: G, stack: Stack, op: Code) -> bool:
     return False
 
 
-def _observe_access(w: World, mp: M, gp: G, frame: int, op: Code) -> None:
-    """Unless it is about to panic."""
-    words, code, count = w.words, op.code, 1
-    if code == GoOp.LOAD_GLOBAL or code == GoOp.STORE_GLOBAL:
+def observe_access(w: World, mp: M, gp: G, fp: int, op: Code) -> None:
+    """Show the race detector what a SHARED instruction does, unless it is about to panic."""
+    frame, code, count = Window(w.words, fp), op.code, 1
+    if code == GoOp.LOAD or code == GoOp.STORE:
+        address = frame[op.pointer] + op.offset
+    elif code == GoOp.LOAD_GLOBAL or code == GoOp.STORE_GLOBAL:
         address = op.address
     elif code == GoOp.LOAD_ITEM or code == GoOp.STORE_ITEM:
-        index = words[frame + op.index]
-        is_inside = 0 <= index < words[frame + op.sequence + 1]
-        address = words[frame + op.sequence] + index if is_inside else 0
+        is_inside = 0 <= frame[op.index] < frame[op.sequence + 1]
+        address = frame[op.sequence] + frame[op.index] if is_inside else 0
     elif code == GoOp.OBSERVE:
-        address = words[frame + op.pointer]
+        address = frame[op.pointer]
     elif code == GoOp.CALL_DONE:
-        address = words[frame + op.window + HEADER]
+        address = frame[op.window + HEADER]
     else:
-        address = words[frame + op.pointer] + op.offset
-        count = op.words if code == GoOp.LOAD_MANY or code == GoOp.STORE_MANY else 1
+        address, count = frame[op.pointer] + op.offset, op.words
     if address < FIRST_ADDRESS:
         return
     access = op.access if code == GoOp.OBSERVE else Access.READ
@@ -87,4 +92,6 @@ def _observe_access(w: World, mp: M, gp: G, frame: int, op: Code) -> None:
         access = Access.WRITE
     elif code == GoOp.CALL_DONE:
         access = Access.RELEASE
-    check_access(w, mp, gp, own_code_at(w, frame, gp.pc), access, address - FIRST_ADDRESS, count)
+    pc = row_number(w.code, op)
+    site = pc if usually(op.line) else own_code_at(w, fp, pc)
+    check_access(w, mp, gp, site, access, address - FIRST_ADDRESS, count)

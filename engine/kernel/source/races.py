@@ -10,10 +10,10 @@ from gmp_tui.kernel.base.go_state import Stack
 from gmp_tui.kernel.base.happens_before import GOID_MASK, observe, slot_of
 from gmp_tui.kernel.base.log import log
 from gmp_tui.kernel.base.race_state import MAX_RACES, TOUCHES, Clock, ShadowWord, Touch
-from gmp_tui.kernel.base.shadow import set_observing, shadow_of, spend_checks
+from gmp_tui.kernel.base.shadow import shadow_of, spend_checks
 from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.source.frames import own_code_at
-from gmp_tui.model.branch_hints import rarely
+from gmp_tui.model.branch_hints import rarely, usually
 from gmp_tui.model.event_kinds import EventKind
 from gmp_tui.model.intrinsics import Access
 
@@ -23,16 +23,31 @@ def observe_words(
 ) -> None:
     """The instruction before gp.pc makes an Access to that many words."""
     if rarely(w.go.observes):
-        check_access(w, mp, gp, own_code_at(w, stack.frame, gp.pc - 1), access, index, count)
+        _check_words(w, mp, gp, stack, access, index, count)
+
+
+def _check_words(w: World, mp: M, gp: G, stack: Stack, access: int, index: int, count: int) -> None:
+    check_access(w, mp, gp, own_code_at(w, stack.frame, gp.pc - 1), access, index, count)
 
 
 def check_access(w: World, mp: M, gp: G, site: int, access: int, index: int, count: int) -> None:
-    """An atomic one acquires first, and releases last."""
     if access == Access.ACQUIRE or access == Access.RELEASE:
         observe(w, gp, access, index)
+    elif index < 0 or w.go.globals_end <= index < w.go.heap.start:  # nil, or a constant
         return
-    if index < 0 or w.go.globals_end <= index < w.go.heap.start:  # nil, or a constant
-        return
+    elif usually(count == 1 and (access == Access.READ or access == Access.WRITE)):
+        _check(w, mp, gp, site, access, index, 1)
+    else:
+        _check_any(w, mp, gp, site, access, index, count)
+
+
+def _check_any(w: World, mp: M, gp: G, site: int, access: int, index: int, count: int) -> None:
+    """Kept apart, so that the usual access is compiled without loops or atomics."""
+    _check(w, mp, gp, site, access, index, count)
+
+
+def _check(w: World, mp: M, gp: G, site: int, access: int, index: int, count: int) -> None:
+    """An atomic one acquires first, and releases last."""
     if access == Access.ATOMIC_LOAD or access == Access.ATOMIC_UPDATE:
         observe(w, gp, Access.ACQUIRE, index)
     detector, slot = w.detector, slot_of(w, gp)
@@ -41,14 +56,14 @@ def check_access(w: World, mp: M, gp: G, site: int, access: int, index: int, cou
     new.epoch = detector.owners[slot].touched = clock.epochs[slot]
     new.writes = access != Access.READ and access != Access.ATOMIC_LOAD
     new.is_atomic = access != Access.READ and access != Access.WRITE
-    for word in range(index, index + min(count, detector.checks_left)):
-        _check_word(w, mp, gp, shadow_of(w, word), clock)
-    if new.is_atomic and new.writes:
+    for offset in range(min(count, detector.checks_left)):
+        _check_word(w, mp, gp, shadow_of(w, index + offset), clock)
+    if access == Access.ATOMIC_STORE or access == Access.ATOMIC_UPDATE:
         observe(w, gp, access, index)
     spend_checks(w, count)
-    if w.sched.goroutines == 1 and w.go.observes and _is_alone(w, clock):
+    if rarely(w.sched.goroutines == 1) and w.go.observes and _is_alone(w, clock):
         detector.is_dormant = True
-        set_observing(w, False)
+        w.go.observes = False
 
 
 def _is_alone(w: World, clock: Clock) -> bool:
@@ -71,7 +86,7 @@ def _check_word(w: World, mp: M, gp: G, word: ShadowWord, clock: Clock) -> None:
                 _report(w, mp, gp, old, new)
         elif (new.writes or not old.writes) and (old.is_atomic or not new.is_atomic):
             old.epoch, free = 0, place
-    _copy(word.touches[free if free >= 0 else _victim(w, word)], new)
+    _copy(word.touches[free if usually(free >= 0) else _victim(w, word)], new)
 
 
 def _victim(w: World, word: ShadowWord) -> int:

@@ -20,6 +20,7 @@ from gmp_tui.kernel.source.blocks import (
     link_of,
     page_start,
 )
+from gmp_tui.model.branch_hints import rarely
 from gmp_tui.model.c_structs import prefetch
 from gmp_tui.model.codes import GStatus
 from gmp_tui.model.go_program import FIRST_ADDRESS
@@ -40,8 +41,7 @@ def reclaim(w: World) -> int:
         w.words[block] &= ~(LINK_MASK << LINK_SHIFT)
         for index in range(heap.grey, heap.grey + PREFETCHED_WORDS, LINE_WORDS):
             prefetch(w.words, index)
-        for index in range(block + 1, block + block_size(w, block)):
-            _mark(w, w.words[index])
+        _scan(w, block + 1, block + block_size(w, block))
     _free_rows(w)
     return _sweep(w)
 
@@ -62,6 +62,19 @@ def _mark(w: World, address: int) -> None:
         if w.words[block] & HAS_POINTERS:
             w.words[block] |= w.go.heap.grey << LINK_SHIFT
             w.go.heap.grey = block
+
+
+def _scan(w: World, first: int, end: int) -> None:
+    """What the words point to is asked for first, so that it is all on its way at once."""
+    lowest, past = FIRST_ADDRESS + w.go.heap.start, FIRST_ADDRESS + w.words.used
+    last = first - 1
+    for index in range(first, end):
+        word = w.words[index]
+        if rarely(lowest <= word) and word < past:
+            prefetch(w.words, word - FIRST_ADDRESS - 1)
+            last = index
+    for index in range(first, last + 1):
+        _mark(w, w.words[index])
 
 
 def _mark_roots(w: World) -> None:

@@ -10,6 +10,7 @@ from gmp_tui.kernel.gmp.park import gopark
 from gmp_tui.kernel.gmp.wake import ready
 from gmp_tui.kernel.source.allocator import new_object
 from gmp_tui.kernel.source.locks import name_at
+from gmp_tui.model.c_structs import prefetch
 from gmp_tui.model.codes import GStatus, Wait
 from gmp_tui.model.event_kinds import EventKind
 from gmp_tui.model.go_program import FIRST_ADDRESS
@@ -50,6 +51,7 @@ def wake_waiters(w: World, mp: M, queue: int, wakes_all: bool) -> None:
         waiter = words[queue + FIRST] - FIRST_ADDRESS
         words[queue + FIRST], words[waiter + WOKEN] = words[waiter + NEXT_WAITER], 1
         gp = w.gs[words[waiter + PARKED_G]]
+        prefetch(w.words, w.stacks[words[waiter + PARKED_G]].frame)
         if _is_parked(gp):
             ready(w, mp, gp)
         if not wakes_all:

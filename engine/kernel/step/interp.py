@@ -47,7 +47,7 @@ from gmp_tui.kernel.services.sync import (
 from gmp_tui.kernel.services.syscall import blocking_syscall, cgocall, quick_syscall, raw_syscall
 from gmp_tui.kernel.services.timers import await_tick, start_timer_object, time_sleep, timerproc
 from gmp_tui.kernel.services.traffic import accept, end_request
-from gmp_tui.kernel.source.burst import run_burst
+from gmp_tui.kernel.source.burst import run_bursts
 from gmp_tui.kernel.source.reclaim import tell_pacer
 from gmp_tui.kernel.step.flow import fail, steer
 from gmp_tui.model.branch_hints import GO_SOURCE, rarely
@@ -68,7 +68,7 @@ def run_g(w: World, mp: M, gp: G) -> None:
         if op.group == Group.FLOW:
             pc = gp.pc = steer(w, mp, gp, op)
         elif GO_SOURCE and op.group == Group.SOURCE:
-            if run_burst(w, mp, gp, op):
+            if run_bursts(w, mp, gp, op):
                 return
             pc = gp.pc
         elif rarely(gp.preempt) and _is_safe_point(w, op):
@@ -199,9 +199,9 @@ def _wait(w: World, mp: M, gp: G, op: Code) -> None:
 def _lock(w: World, mp: M, gp: G, op: Code) -> None:
     code = op.code
     if code == Op.LOCK:
-        mutex_lock(w, mp, gp, op.lock)
+        mutex_lock(w, mp, gp, w.locks[op.lock], op.lock)
     elif code == Op.UNLOCK:
-        mutex_unlock(w, mp, gp, op.lock)
+        mutex_unlock(w, mp, gp, w.locks[op.lock], op.lock)
     elif code == Op.RLOCK:
         read_lock(w, mp, gp, op.lock)
     elif code == Op.RUNLOCK:

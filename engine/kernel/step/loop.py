@@ -7,7 +7,7 @@ folded into one time, `control.horizon`, so that the common case makes one compa
 
 A thread usually acts many times before anything else is due. `control.runway` is the time up to
 which it can do so without a look at the agenda, the horizon or its core. Whatever changes one of
-those sets the runway to 0.
+those sets the runway to 0. Within it, Go source also goes from one event to the next by itself.
 """
 
 from gmp_tui.kernel.base.agenda import (
@@ -21,6 +21,7 @@ from gmp_tui.kernel.base.agenda import (
     postpone,
 )
 from gmp_tui.kernel.base.entities import M, Thread
+from gmp_tui.kernel.base.events import begin_event
 from gmp_tui.kernel.base.log import end_run, log_m
 from gmp_tui.kernel.base.state import World, halt
 from gmp_tui.kernel.cpu.cores import FULL_SPEED, paid_off_at
@@ -66,9 +67,9 @@ def advance(w: World) -> None:
             if usually(mp.thread.state == ThreadState.ON_CORE):
                 _run_thread(w, mp, slot, when)
                 continue
-        first_row = _begin_event(w, when)
+        begin_event(w, when)
         _dispatch(w, slot)
-        _end_event(w, first_row)
+        _end_event(w)
 
 
 def _may_go_ahead(w: World, when: int, slot: int) -> bool:
@@ -90,17 +91,11 @@ def _may_go_ahead(w: World, when: int, slot: int) -> bool:
     return not data_first
 
 
-def _begin_event(w: World, when: int) -> int:
-    w.now = when
-    w.owed = w.lock_sleep = 0
-    return w.logged
-
-
-def _end_event(w: World, first_row: int) -> None:
+def _end_event(w: World) -> None:
     """An event that logged something is a step."""
     control = w.control
     w.events += 1
-    if rarely(w.logged == first_row):
+    if rarely(w.logged == control.first_row):
         w.quiet_events = w.quiet_events + 1 if w.quiet_step == w.step else 1
         w.quiet_step = w.step
         if w.quiet_events < MAX_QUIET_EVENTS:
@@ -153,9 +148,9 @@ def _run_thread(w: World, mp: M, slot: int, when: int) -> None:
     """A thread acts, pays for that, and acts again, until it sleeps or something else is due."""
     w.acting_core, w.control.runway = mp.thread.core, 0
     while True:
-        first_row = _begin_event(w, when)
+        begin_event(w, when)
         _take_turn(w, mp)
-        _end_event(w, first_row)
+        _end_event(w)
         when = w.now + max(w.owed, 1)
         if when < w.control.runway:
             w.agenda[0].when = when
