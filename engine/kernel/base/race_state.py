@@ -36,7 +36,6 @@ class ShadowWord(Struct):
 
 
 class ShadowBlock(Struct):
-    number: i64  # of the words that it shadows, divided by BLOCK_WORDS
     words: Annotated[Array[ShadowWord], BLOCK_WORDS]
 
 
@@ -57,6 +56,7 @@ class Detector(Struct):
     is_dormant: flag  # no two goroutines can race, until the next one starts
     checks_left: i64  # in this window
     resumes_at: i64  # the count of instructions at which the next window opens
+    first_serial: i64  # that of row 0 of World.shadow; the blocks before it have been forgotten
     blocks: i32  # how many rows of World.shadow hold something
     clocks: i32  # and of World.clocks, whose first rows are the slots' own
     width: i32  # the slots that have been used

@@ -24,7 +24,13 @@ BETWEEN_WINDOWS = 1 << 24  # instructions
 
 
 def forget_accesses(w: World) -> None:
+    _outdate_index(w)
     w.detector.blocks, w.detector.clocks = 0, CLOCK_SLOTS
+
+
+def _outdate_index(w: World) -> None:
+    """It is never cleared. Once a table is full, the next look at it finds nothing, and forgets."""
+    w.detector.first_serial += MAX_SHADOW_BLOCKS
 
 
 def wake_detector(w: World) -> None:
@@ -49,31 +55,29 @@ def spend_checks(w: World, count: int) -> None:
 
 
 def _row_of(w: World, number: int) -> int:
-    """Of a block, or -1. The index is never cleared, so a row has to confirm its entry."""
-    row = w.shadow_index[number] if usually(0 <= number < w.shadow_index.used) else 0
-    return row if usually(0 <= row < w.detector.blocks and w.shadow[row].number == number) else -1
+    """Of a block, or less than 0."""
+    serial = w.shadow_index[number] if usually(number < w.shadow_index.used) else 0
+    return serial - w.detector.first_serial
 
 
 def shadow_of(w: World, index: int) -> ShadowWord:
     """It leaves room for one more clock."""
     row = _row_of(w, index >> BLOCK_SHIFT)
-    if rarely(row < 0 or _is_full(w)):
+    if rarely(row < 0):
         row = _add_block(w, index >> BLOCK_SHIFT)
     return w.shadow[row].words[index & (BLOCK_WORDS - 1)]
 
 
-def _is_full(w: World) -> bool:
-    return w.detector.blocks == MAX_SHADOW_BLOCKS or w.detector.clocks == MAX_CLOCKS
-
-
 def _add_block(w: World, number: int) -> int:
-    if _is_full(w):
+    if w.detector.blocks == MAX_SHADOW_BLOCKS or w.detector.clocks == MAX_CLOCKS:
         forget_accesses(w)
     row = w.detector.blocks
     w.detector.blocks += 1
     w.shadow.used = max(w.shadow.used, row + 1)
     w.shadow_index.used = max(w.shadow_index.used, number + 1)
-    w.shadow_index[number], w.shadow[row].number = row, number
+    w.shadow_index[number] = w.detector.first_serial + row
+    if w.detector.blocks == MAX_SHADOW_BLOCKS:
+        _outdate_index(w)
     for place in range(BLOCK_WORDS):
         word = w.shadow[row].words[place]
         word.clock = word.readers_clock = 0
@@ -110,6 +114,8 @@ def clock_at(w: World, index: int) -> int:
     if rarely(not row):
         row = w.detector.clocks
         w.detector.clocks += 1
+        if w.detector.clocks == MAX_CLOCKS:
+            _outdate_index(w)
         w.clocks.used = max(w.clocks.used, row + 1)
         clear_clock(w, row)
         if index < 0:

@@ -341,7 +341,7 @@ class World(Struct):
     stdout: Table[u8]
     stderr: Table[u8]
     shadow: Table[ShadowBlock]
-    shadow_index: Table[i32]
+    shadow_index: Table[i64]  # for each BLOCK_WORDS words, the serial number of their ShadowBlock
     clocks: Table[Clock]
     visits: Table[LineVisits]
     batches: Table[Batch]
