@@ -19,7 +19,7 @@ from gmp_tui.kernel.services.gc import gc_due, gc_start
 from gmp_tui.kernel.source.allocator import new_object
 from gmp_tui.kernel.source.builtins import ENDS_EVENT, run_intrinsic
 from gmp_tui.kernel.source.channels import close, make_chan, measure_chan, select
-from gmp_tui.kernel.source.defers import OWNER, call_deferred, defer
+from gmp_tui.kernel.source.defers import call_deferred, defer
 from gmp_tui.kernel.source.dispatch import Exit, run_instructions
 from gmp_tui.kernel.source.frames import (
     begin_stack,
@@ -127,10 +127,7 @@ def _step(w: World, mp: M, gp: G, stack: Stack, op: Code) -> int:
     elif code == GoOp.DEFER:
         defer(w, gp, stack, op)
     elif code == GoOp.CALL_DEFERRED:
-        if stack.deferred and words[stack.deferred + OWNER] == frame:
-            call_deferred(w, mp, gp, stack, frame + op.window)
-        else:
-            gp.pc = op.target
+        call_deferred(w, mp, gp, stack, frame + op.window)
     elif code == GoOp.GO:
         take(w, gp, stack, op)
         _go(w, mp, gp, stack, op)

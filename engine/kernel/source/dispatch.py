@@ -17,6 +17,7 @@ from gmp_tui.kernel.base.word_ranges import clear_words, copy_words
 from gmp_tui.kernel.gmp.contention import may_need_fetch, use_word
 from gmp_tui.kernel.source.allocator import has_free_block, new_object
 from gmp_tui.kernel.source.channels import receive, send
+from gmp_tui.kernel.source.defers import OWNER, WINDOW, defer
 from gmp_tui.kernel.source.frames import take
 from gmp_tui.kernel.source.interleaving import is_bill_due, observe_access, stopping_flags
 from gmp_tui.kernel.source.locks import name_at, row_if_immediate, use_lock_row
@@ -262,6 +263,15 @@ def run_instructions(
             left -= MALLOC_WORK if op.bytes else 0
             if rarely(is_bill_due(w)):
                 stops, alarm = stopping_flags(w, gp), BURST
+        elif code == GoOp.DEFER:
+            if rarely(not has_free_block(w, WINDOW + op.copied)):
+                break
+            stack.frame = fp
+            defer(w, gp, stack, op)
+        elif code == GoOp.CALL_DEFERRED:
+            if stack.deferred and words[stack.deferred + OWNER] == fp:
+                break
+            op = _jump(w, op.target)
         elif code == GoOp.SEND:
             _surface(w, gp, stack, fp, op, left)
             if not (send(w, mp, gp, stack, op, frame[op.chan]) and try_next_burst(w, left)):
