@@ -42,6 +42,8 @@ def load_go(memory: Memory, scenario: Scenario, linked: LinkedGo, spans: int) ->
     w.words.headroom = WINDOW_ROWS
     for name, rows in _RESERVED_ROWS.items():
         memory.reserve(name, rows)
+    memory.prefer_huge_pages("words")
+    memory.prefer_huge_pages("shadow")
     memory.reserve("stacks", w.gs.capacity)
     go.globals_end = FIRST_GLOBAL - FIRST_ADDRESS + linked.source.global_words
     go.heap.start = w.words.used = go.globals_end + len(linked.constants)
@@ -59,5 +61,6 @@ def _prepare_detector(w: World, checks: int) -> None:
     """It sleeps until there is a second goroutine."""
     detector = w.detector
     detector.is_dormant, detector.checks_left, detector.resumes_at = checks > 0, checks, NEVER
+    detector.first_serial = 1  # so that an empty entry of the index is outdated
     w.clocks.used, detector.width = CLOCK_SLOTS, 1
     w.clocks[MAIN_SLOT].epochs[MAIN_SLOT] = 1

@@ -25,6 +25,7 @@ _GROWTH = 3  # pages cost nothing until they are used
 _LARGEST_GROWTH = 1 << 30
 _MOVED_AT_ONCE = 4 << 20
 _ZEROS = memoryview(bytes(1 << 20))
+_SMALL_PAGES_UP_TO = 2 << 20
 _CAN_REMAP = sys.platform == "linux"
 
 
@@ -120,6 +121,11 @@ class Memory:
         block = self._blocks[name] = _grown(self._blocks[name], capacity * row_size)
         table.rows = ctypes.cast(_address(block), type(table.rows))
         table.capacity = capacity
+
+    def prefer_huge_pages(self, name: str) -> None:
+        """Past the first rows of a table that will never grow: fewer faults, and TLB misses."""
+        with contextlib.suppress(AttributeError, OSError):  # the system may lack them
+            self._blocks[name].madvise(mmap.MADV_HUGEPAGE, _SMALL_PAGES_UP_TO)
 
     def use(self, name: str, rows: int) -> range:
         """Have at least that many rows in use, and return the new ones."""
