@@ -16,7 +16,7 @@ HOT_PATH = {
     "kernel.cpu.cores": "paid_off_at",
     "kernel.gmp.contention": """
         use_word use_lock use_sched_lock use_sched_lock_if_free use_waitgroup line_of owner_code
-        _has_line may_need_fetch lock_sched
+        _has_line _fetch may_need_fetch lock_sched
     """,
     "kernel.gmp.goroutines": "gfput gfget newproc1 newproc gdestroy",
     "kernel.gmp.park": "dropg gopark deschedule gosched",
@@ -61,7 +61,7 @@ HOT_PATH = {
 SIDE_PATH = {
     "kernel.base.happens_before": "_forget _start _acquire _release _meet",
     "kernel.base.word_ranges": "_copy_many _clear_many",
-    "kernel.gmp.contention": "_fetch",
+    "kernel.gmp.contention": "_queue_for",
     "kernel.cpu.balance": "_find_waiting",
     "kernel.cpu.cores": "put_on_core",
     "kernel.cpu.groups": "cpu_load thread_load update_shares",

@@ -121,14 +121,18 @@ def _has_line(w: World, shared: int, number: int) -> bool:
 
 
 def _fetch(w: World, shared: int, number: int, hold: int, locks: int) -> None:
-    """Queue for a line. `locks` is how often it is taken as a lock, or 0 for a plain word."""
+    """`locks` is how often the line is taken as a lock, or 0 for a plain word."""
     line, owner = line_of(w, shared, number), owner_code(w, shared, number)
     tenure = w.contention.tenures[w.acting_core]
     if line.owner // MAX_CPUS != owner // MAX_CPUS:  # a first use, or the first for a long time
         line.owner, line.free_at = owner, 0
-        return
-    if tenure.owner == owner and w.now < tenure.until:
-        return
+    elif tenure.owner != owner or w.now >= tenure.until:
+        _queue_for(w, shared, number, hold, locks)
+
+
+def _queue_for(w: World, shared: int, number: int, hold: int, locks: int) -> None:
+    line, owner = line_of(w, shared, number), owner_code(w, shared, number)
+    tenure = w.contention.tenures[w.acting_core]
     mp = w.ms[w.cores[w.acting_core].current]
     queued = max(line.free_at - w.now, 0)
     if rarely(queued > w.costs.line_move) and mp.id:
@@ -162,6 +166,8 @@ def _move_time(w: World, source: int) -> int:
     siblings, core = w.hardware.threads_per_core, w.acting_core
     if source == core or (siblings > 1 and source // siblings == core // siblings):
         return 0
+    if w.nodes.used == 1:
+        return w.costs.line_move
     return w.costs.line_move * distance(w, core, source) // LOCAL_DISTANCE
 
 
