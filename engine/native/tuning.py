@@ -46,7 +46,7 @@ HOT_PATH = {
     "kernel.source.metering": "try_next_burst",
     "kernel.source.allocator": "new_object new_block release_object",
     "kernel.base.happens_before": "observe",
-    "kernel.source.races": "check_access _check _check_word",
+    "kernel.source.races": "check_access _check_word",
     "kernel.services.chan_values": """
         put_value take_value send_directly receive_from_sender _pass_value _observe_slot
     """,
@@ -78,7 +78,7 @@ SIDE_PATH = {
     "kernel.services.sync": "_lock_slow _unlock_slow",
     "kernel.source.frames": "_next_segment",
     "kernel.source.interleaving": "observe_access",
-    "kernel.source.races": "_check_words _check_any",
+    "kernel.source.races": "_check_words",
     "kernel.source.reclaim": "reclaim",
     "kernel.step.interp": "_wait _lock _use_memory",
     "kernel.step.loop": "_may_go_ahead _dispatch _do_other_task",

@@ -11,7 +11,7 @@ def begin_event(w: World, when: int) -> None:
 
 
 def try_next_event(w: World) -> bool:
-    """End an event that has logged something, and begin the thread's next, if no more is needed."""
+    """End an event that has logged something and begin the thread's next, if nothing is due."""
     control, when = w.control, w.now + w.owed
     if when >= control.runway or rarely(not w.owed or w.events + 1 >= control.next_look):
         return False

@@ -78,5 +78,5 @@ class GoState(Struct):
     message: i64  # the index of the words of a panic or a fatal error
     message_length: i64
 
-    watched: u8  # the InstructionFlags at which the inner loop stops; see source/interleaving.py
+    watched: u8  # the InstructionFlags at which `[schedule]` may stall a thread
     observes: flag  # the race detector is looking

@@ -29,7 +29,7 @@ def forget_accesses(w: World) -> None:
 
 
 def _outdate_index(w: World) -> None:
-    """It is never cleared. Once a table is full, the next look at it finds nothing, and forgets."""
+    """The index is never cleared. If a table is full, the next miss forgets everything."""
     w.detector.first_serial += MAX_SHADOW_BLOCKS
 
 

@@ -22,7 +22,7 @@ from gmp_tui.model.stream import Detail
 from gmp_tui.model.time_splits import Part
 
 RING_MASK = MAX_RING - 1
-CROWD = 500  # fewer Gs stay in the processor's cache
+CROWD = 500  # Gs; this many still fit in the processor's cache
 OFFERS_RING, OFFERS_RUNNEXT = -1, 0
 
 

@@ -122,7 +122,7 @@ def mutex_unlock(w: World, mp: M, gp: G, lock: Lock, number: int) -> None:
     w.owed += w.costs.lock
     lock.locked = False
     lock.holder = 0
-    log(w, EventKind.UNLOCK, gp, mp, lock.label, 0, _effect_of_unlock(w, lock))
+    log(w, EventKind.UNLOCK, gp, mp, lock.label, 0, _effect_of_unlock(lock))
     lock.readers = lock.reader_tokens = lock.pending_readers
     lock.pending_readers = 0
     if rarely(lock.blocked_readers.size or lock.starving or lock.waiting):
@@ -143,9 +143,7 @@ def _unlock_slow(w: World, mp: M, gp: G, number: int) -> None:
             ready(w, mp, pop(w, lock.waiters))
 
 
-def _effect_of_unlock(w: World, lock: Lock) -> int:
-    if usually(not w.control.writes_log):  # only the log asks
-        return 0
+def _effect_of_unlock(lock: Lock) -> int:
     if not lock.waiters.size:
         return Unlocked.WAKES_READERS if lock.blocked_readers.size else Unlocked.NOBODY_WAITS
     if lock.starving:

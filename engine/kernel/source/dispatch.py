@@ -69,6 +69,14 @@ def run_instructions(
     while True:
         if code == GoOp.MOVE:
             frame[op.to] = frame[op.x]
+        elif code == GoOp.LOOK:
+            if rarely(op.flags & (stops if usually(left > 0) else stops | InstructionFlag.OPEN)):
+                stack.frame = fp
+                return Exit.FLAGGED, op, left
+            if op.flags & InstructionFlag.SHARED and w.go.observes:
+                observe_access(w, mp, gp, fp, op)
+            code = op.code
+            continue
         elif code == GoOp.CONST:
             frame[op.to] = op.constant
         elif code == GoOp.ADD_CONST:
@@ -292,14 +300,6 @@ def run_instructions(
             if rarely(mp.task != Task.RUN) or not try_next_burst(w, left):
                 return Exit.EVENT_OVER, op, left
             left = BURST + 1
-        elif code == GoOp.LOOK:
-            if rarely(op.flags & (stops if usually(left > 0) else stops | InstructionFlag.OPEN)):
-                stack.frame = fp
-                return Exit.FLAGGED, op, left
-            if op.flags & InstructionFlag.SHARED and w.go.observes:
-                observe_access(w, mp, gp, fp, op)
-            code = op.code
-            continue
         elif code == GoOp.METHOD:
             if rarely(frame[op.interface] < FIRST_ADDRESS):
                 break

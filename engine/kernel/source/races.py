@@ -31,23 +31,12 @@ def _check_words(w: World, mp: M, gp: G, stack: Stack, access: int, index: int, 
 
 
 def check_access(w: World, mp: M, gp: G, site: int, access: int, index: int, count: int) -> None:
+    """An atomic one acquires first, and releases last."""
     if access == Access.ACQUIRE or access == Access.RELEASE:
         observe(w, gp, access, index)
-    elif index < 0 or w.go.globals_end <= index < w.go.heap.start:  # nil, or a constant
         return
-    elif usually(count == 1 and (access == Access.READ or access == Access.WRITE)):
-        _check(w, mp, gp, site, access, index, 1)
-    else:
-        _check_any(w, mp, gp, site, access, index, count)
-
-
-def _check_any(w: World, mp: M, gp: G, site: int, access: int, index: int, count: int) -> None:
-    """Kept apart, so that the usual access is compiled without loops or atomics."""
-    _check(w, mp, gp, site, access, index, count)
-
-
-def _check(w: World, mp: M, gp: G, site: int, access: int, index: int, count: int) -> None:
-    """An atomic one acquires first, and releases last."""
+    if index < 0 or w.go.globals_end <= index < w.go.heap.start:  # nil, or a constant
+        return
     if access == Access.ATOMIC_LOAD or access == Access.ATOMIC_UPDATE:
         observe(w, gp, Access.ACQUIRE, index)
     detector, slot = w.detector, slot_of(w, gp)
