@@ -7,7 +7,7 @@ from go_runs import go_scenario, go_text, start_go
 from tui.driver import debugger, send
 
 from gmp_tui import explore, why
-from gmp_tui.kernel.base.race_state import MAX_SHADOW_BLOCKS
+from gmp_tui.kernel.base.race_state import MAX_CLOCKS, MAX_SHADOW_BLOCKS
 from gmp_tui.tui.cli import main
 
 pytestmark = pytest.mark.usefixtures("compiled_for_go")
@@ -202,6 +202,14 @@ def test_memory_is_bounded_and_a_long_run_is_still_sampled():
     late = "twice(func() { for range 8_000_000 { x++ } })"
     simulation = start_go(f"twice(func() {{ {fill} }})\n{late}", SHARED, procs=2).run()
     assert simulation.world.shadow.used == MAX_SHADOW_BLOCKS
+    assert [race.variable for race in simulation.races()] == ["x"]
+
+
+def test_more_locks_than_there_are_clocks_invent_no_race_and_hide_no_later_one():
+    crowd = "locks, counts := make([]sync.Mutex, 20_000), make([]int, 20_000)"
+    sweep = "for i := range locks { locks[i].Lock(); counts[i]++; locks[i].Unlock() }"
+    simulation = start_go(f"{crowd}\ntwice(func() {{ {sweep} }})\n{COUNTER}", SHARED, procs=2).run()
+    assert simulation.world.clocks.used == MAX_CLOCKS
     assert [race.variable for race in simulation.races()] == ["x"]
 
 
