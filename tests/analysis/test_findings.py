@@ -464,3 +464,52 @@ def test_the_first_suggestion_helps_a_pod_with_a_fractional_limit(host, kind, se
     for changes in (found[kind], next(iter(found.values()))):
         after = Simulation(variant(pod.scenario, changes)).run()
         assert after.spans()["handler"].p99_ns < 0.7 * pod.spans()["handler"].p99_ns
+
+
+def following(simulation, kind):
+    """The results before and after the settings of that finding."""
+    finding = next(each for each in why(simulation.run()).findings if each.kind == kind)
+    after = Simulation(variant(simulation.scenario, finding.settings)).run()
+    return simulation.result(), after.result()
+
+
+def assert_shortens_the_tail(simulation, kind):
+    before, after = following(simulation, kind)
+    assert after.outcome == before.outcome
+    assert after.spans["handler"].p99_ns < 0.8 * before.spans["handler"].p99_ns
+
+
+@pytest.mark.parametrize("soft_limit", ["330MB", "360MB"])
+def test_a_higher_gomemlimit_does_not_get_the_process_killed(soft_limit):
+    memory = f'machine.memory_limit = "400MB"; runtime.gomemlimit = "{soft_limit}"'
+    pod = server("cpu 500us; alloc 300KB", 1500, f'{memory}; heap.live = "300MB"', "sleep 2s")
+    before, after = following(pod, "gc-pressure")
+    assert after.outcome == "ok" and after.gc_cycles < before.gc_cycles
+
+
+def test_fewer_ps_are_not_suggested_to_requests_that_would_fill_them():
+    pod = 'machine.cores_per_node = 48; machine.cpu_limit = 10; runtime.go = "1.24"'
+    handler = "cpu exp(1500us); alloc 200KB; net 3ms"
+    busy = server(handler, 5000, f'{pod}; heap.live = "500MB"', "sleep 2s")
+    assert_shortens_the_tail(busy, "throttling")
+
+
+def test_requests_whose_children_wait_for_a_p_are_a_queue():
+    pod = "machine.cores_per_node = 16; machine.cpu_limit = 4"
+    fan_out = server("repeat 100 { go shard }; join", 100, pod, "sleep 2s", shard="cpu 330us")
+    assert_shortens_the_tail(fan_out, "queue-build-up")
+
+
+def test_a_neighbour_that_comes_in_bursts_is_named():
+    neighbour = '{ threads = 32, cpu_request = 12, busy = "100ms", idle = "400ms" }'
+    pod = "machine.cores_per_node = 16; machine.cpu_request = 2; machine.cpu_limit = 4"
+    settings = f"{pod}; machine.neighbour = [{neighbour}]"
+    assert_shortens_the_tail(server("cpu exp(1200us)", 2000, settings, "sleep 2s"), "busy-cores")
+
+
+def test_work_that_fits_one_node_is_sent_there():
+    worker = "repeat 50 { touch 16MB; net 1ms..3ms }"
+    sockets = crowd(12, worker, "machine.nodes = 2; machine.cores_per_node = 8")
+    before, after = following(sockets, "remote-memory")
+    assert after.remote_share == 0 < before.remote_share
+    assert after.elapsed_ns < before.elapsed_ns

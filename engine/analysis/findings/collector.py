@@ -52,16 +52,27 @@ def _marking_cpu(evidence: Evidence) -> int:
     return assists_ns + sum(each.total for each in workers if each.variant in on_a_core)
 
 
+def _higher_gomemlimit(present: int, live: int, limit: int) -> tuple[str, Settings]:
+    """It must stay under the container's `limit`, or Linux kills the process first."""
+    wanted, safe = 2 * max(present, live), remedies.SAFE_GOMEMLIMIT * limit
+    advice = f"GOMEMLIMIT, at {format_size(present)}, sets the pace; raise it"
+    if not limit or wanted <= safe:
+        return f"{advice}.", {"runtime.gomemlimit": remedies.whole_mb(wanted)}
+    if safe - live > 2 * max(present - live, 0) and safe > 1.05 * present:
+        return f"{advice} as far as is safe.", {"runtime.gomemlimit": remedies.whole_mb(safe)}
+    return f"{advice}, and the container's limit with it.", {
+        "runtime.gomemlimit": remedies.whole_mb(wanted),
+        "machine.memory_limit": remedies.whole_mb(wanted / remedies.SAFE_GOMEMLIMIT),
+    }
+
+
 def _fewer_cycles(evidence: Evidence) -> tuple[str, Settings]:
     runtime = evidence.scenario.runtime if evidence.scenario else Runtime()
     live = evidence.result.metrics[LIVE_HEAP] or 0
     limit = evidence.scenario.machine.memory_limit if evidence.scenario else 0
     wanted = live * (1 + runtime.gogc / 100)
     if runtime.gomemlimit and (runtime.gogc == GOGC_OFF or wanted > 0.8 * runtime.gomemlimit):
-        return (
-            f"GOMEMLIMIT, at {format_size(runtime.gomemlimit)}, sets the pace; raise it.",
-            {"runtime.gomemlimit": remedies.whole_mb(2 * max(runtime.gomemlimit, live))},
-        )
+        return _higher_gomemlimit(runtime.gomemlimit, live, limit)
     gogc = min(max(4 * runtime.gogc, GOGC_FOR_SMALL_HEAP if _is_small(live) else 100), 100_000)
     if limit and (goal := max(live, SMALL_HEAP) * (1 + gogc / 100)) > 0.8 * limit:
         return (

@@ -26,13 +26,15 @@ from gmp_tui.analysis.findings.remedies import (
     uses_its_quota,
 )
 from gmp_tui.model.event_kinds import EventKind
+from gmp_tui.model.releases import release_of
 from gmp_tui.model.settings import MAX_THREADS, Machine
 from gmp_tui.model.time_splits import WITHOUT_A_P, Part
 from gmp_tui.scenario.changes import written_changes
 from gmp_tui.support.phrasing import count
 from gmp_tui.support.units import format_duration as dur
 
-ROOM_TO_SAVE = 0.9  # of the limit; above this, too little goes unused for a burst to help
+BUSIEST_PS = 0.7  # the share of their time above which requests wait long for them
+LEFT_BY_MARKING = 0.75  # of the Ps
 SPARE_THREADS = 16  # beyond two for each P
 
 
@@ -48,7 +50,7 @@ def throttling(evidence: Evidence) -> Finding | None:
     if not (hurt or share >= 0.02 or _stalls_a_span(evidence, longest)):
         return None
     machine, procs = evidence.scenario.machine, evidence.gomaxprocs
-    used = evidence.cpu_ns / evidence.elapsed_ns
+    runtime, used = evidence.scenario.runtime, evidence.cpu_ns / evidence.elapsed_ns
     limit = machine.cpu_limit or used  # unless it was set mid-run
     quota = limit * machine.cpu_period
     unspent = max(each.largest for each in evidence.totals.of(EventKind.THROTTLE, "unspent"))
@@ -68,6 +70,9 @@ def throttling(evidence: Evidence) -> Finding | None:
             and f"Cores draw it 5 ms at a time, so threads stopped while up to {dur(unspent)} of "
             "it lay unused with other cores.",
             f"On average it used {used:.2f} of {limit:.3g} CPUs.",
+            procs > max(2, math.ceil(limit))
+            and not (runtime.gomaxprocs or release_of(runtime).container_aware)
+            and "GOMAXPROCS ignores the limit, unless both Go and go.mod are 1.25 or later.",
         ),
         *_against_throttling(evidence, machine, limit, hurt is not None),
         longest.start_ns,
@@ -88,31 +93,39 @@ def _stalls_a_span(evidence: Evidence, spell: Stall) -> bool:
 def _against_throttling(
     evidence: Evidence, machine: Machine, limit: float, is_hurt: bool
 ) -> tuple[str, Settings]:
-    """Fewer Ps help requests that others' work gets throttled.
-
-    They slow a job that is parallel, and one whose threads each get only part of a core.
-    """
-    is_short = uses_its_quota(evidence)
-    spans = (span.every for span in evidence.spans.values())
-    is_parallel = any(2 * each.time_in(Part.CHILDREN) > each.total_ns for each in spans)
-    fewer = math.ceil(limit)  # as Go itself rounds it
-    if limit >= 1 and evidence.gomaxprocs > fewer and not (is_parallel or is_crowded_out(evidence)):
+    fewer, is_short = math.ceil(limit), uses_its_quota(evidence)  # Go rounds up too
+    if limit >= 1 and _would_gain_from(evidence, fewer):
         if not is_short or (is_hurt and not falling_behind(evidence)):
             advice = "About as many Ps as the limit spread the quota over the whole period."
             return advice, {"runtime.gomaxprocs": fewer}
-    has_room = evidence.cpu_ns < ROOM_TO_SAVE * limit * evidence.elapsed_ns
-    if has_room and machine.cpu_burst < machine.quota:
+    if not is_short and machine.cpu_burst < machine.quota:
         advice = "The work fits the limit on average; let cpu.max.burst save quota for its peaks."
         return advice, written_changes({"machine.cpu_burst": machine.quota})
     advice = "The work needs more CPU than the limit gives; raise it, or shed work."
     return advice, {"machine.cpu_limit": round(2 * limit, 3)}
 
 
+def _would_gain_from(evidence: Evidence, procs: int) -> bool:
+    """Fewer Ps help requests that others' work gets throttled.
+
+    They slow a job that is parallel, requests that would then queue behind each other, and threads
+    that each get only part of a core.
+    """
+    spans = [span.every for span in evidence.spans.values()]
+    is_parallel = any(2 * each.time_in(Part.CHILDREN) > each.total_ns for each in spans)
+    own_work = max((each.time_in(Part.RUNNING) for each in spans), default=0)
+    usable = procs * (LEFT_BY_MARKING if evidence.result.gc_cycles else 1)
+    would_queue = own_work > BUSIEST_PS * usable * evidence.elapsed_ns
+    is_harmful = is_parallel or would_queue or is_crowded_out(evidence)
+    return evidence.gomaxprocs > procs and not is_harmful
+
+
 @check(60, blame.computing, [Part.WAITING_FOR_CORE, *WITHOUT_A_P])
 def busy_cores(evidence: Evidence) -> Finding | None:
     hurt = harm(evidence, [Part.WAITING_FOR_CORE], share=0.35)
     waited, ran = evidence.total(Part.WAITING_FOR_CORE), evidence.total(Part.RUNNING)
-    if not (evidence.scenario and (hurt or waited >= max(LONG, ran / 3))):
+    makes_queues = is_crowded_out(evidence) and harm(evidence, WITHOUT_A_P)
+    if not (evidence.scenario and (hurt or makes_queues or waited >= max(LONG, ran / 3))):
         return None
     machine, procs = evidence.scenario.machine, evidence.gomaxprocs
     cpus = len(machine.allowed_cpus)
@@ -234,11 +247,19 @@ def remote_memory(evidence: Evidence) -> Finding | None:
     remote, ran = evidence.total(Part.REMOTE_MEMORY), evidence.total(Part.RUNNING)
     if remote < max(LONG, ran / 10):
         return None
+    advice = "Go ignores NUMA. Run a process on each node."
+    settings: Settings = {"policy.steal_remote_after": 3}
+    experiment = "what a NUMA-aware Go would gain, as a what-if"
+    machine = evidence.scenario.machine if evidence.scenario else Machine()
+    cores_needed = (evidence.cpu_ns - remote) / evidence.elapsed_ns
+    if not machine.cpuset and cores_needed < machine.cores_per_node:
+        advice, experiment = "Go ignores NUMA. The work fits one node, so keep it there.", ""
+        settings = {"machine.cpuset": f"0-{machine.cpus_per_node - 1}"}
     return Finding(
         "remote-memory",
         "Goroutines run far from their memory",
         (f"Reading another node's memory added {dur(remote)} to {dur(ran)} of running.",),
-        "Go ignores NUMA. Run a process on each node.",
-        {"policy.steal_remote_after": 3},
-        experiment="what a NUMA-aware Go would gain, as a what-if",
+        advice,
+        settings,
+        experiment=experiment,
     )

@@ -108,6 +108,15 @@ def _crowded_out(evidence: Evidence) -> str:
     return ""
 
 
+def _children_queue(evidence: Evidence) -> str:
+    """A sentence, if a load's requests wait for goroutines of theirs that wait for a P."""
+    has_children = any(span.every.time_in(Part.CHILDREN) for span in evidence.spans.values())
+    if not (evidence.scenario and evidence.scenario.loads and has_children):
+        return ""
+    hurt = slowed(evidence, lambda share: share.activity == Activity.RUNNABLE, share=0.5)
+    return hurt.sentence(f"with its goroutines {_READY}") if hurt else ""
+
+
 def _starved(evidence: Evidence, hogs: dict[str, Site]) -> str:
     """A sentence about the worst victim that is no hog itself."""
     victims = {name: split for name, split in evidence.functions.items() if name not in hogs}
@@ -235,7 +244,7 @@ def queue_build_up(evidence: Evidence) -> Finding | None:
     waiting = evidence.total(*RUN_QUEUES) / evidence.elapsed_ns
     crowded = waiting >= 2 * evidence.gomaxprocs and longest and longest.ns >= LONG
     piles = crowded and any(growth(evidence, func) for func in evidence.alive)
-    crowded_out = "" if hurt else _crowded_out(evidence)
+    crowded_out = "" if hurt else _crowded_out(evidence) or _children_queue(evidence)
     if not (hurt or crowded_out or piles or (crowded and _leaves_cpus_unused(evidence))):
         return None
     undo = remedies.back_to_go(evidence, *_BALANCE)

@@ -1,14 +1,18 @@
 """The settings that findings suggest."""
 
+from dataclasses import replace
+from typing import Any
+
 from gmp_tui.analysis.evidence import Evidence
 from gmp_tui.analysis.findings.finding import Settings
-from gmp_tui.model.releases import release_of
+from gmp_tui.model.releases import default_gomaxprocs, release_of
 from gmp_tui.model.settings import MAX_CPU_WEIGHT, MAX_CPUS, MAX_PS, MAX_SIZE, MB, Machine, Policy
 from gmp_tui.model.time_splits import Part
 from gmp_tui.scenario.changes import written_changes
 from gmp_tui.scenario.values import changed
 from gmp_tui.support.units import exact_size
 
+SAFE_GOMEMLIMIT = 0.9  # of a container's memory limit
 ON_TIMING = "whether it depends on timing"
 SIGNAL_ADVICE = "Let a signal preempt the loop, or put a call in it."
 UNDO_ADVICE = "A what-if switch is on; see what real Go does."
@@ -22,6 +26,25 @@ def back_to_go(evidence: Evidence, *switches: str) -> Settings:
 
 def more_cpu(evidence: Evidence, least_ps: int = 0) -> tuple[str, Settings]:
     """Whichever is short: the weight, the quota, Ps or cores."""
+    advice, settings = _more_cpu(evidence, least_ps)
+    return advice, _without_default_ps(evidence, settings)
+
+
+def _without_default_ps(evidence: Evidence, settings: Settings) -> Settings:
+    """Leave GOMAXPROCS out if Go would choose that number by itself on the new machine."""
+    scenario = evidence.scenario
+    if not scenario or scenario.runtime.gomaxprocs or len(settings) < 2:
+        return settings
+    sizes: dict[str, Any] = {
+        key: settings[f"machine.{key}"]
+        for key in ("cpu_limit", "cores_per_node")
+        if f"machine.{key}" in settings
+    }
+    chosen = default_gomaxprocs(release_of(scenario.runtime), replace(scenario.machine, **sizes))
+    return {k: v for k, v in settings.items() if (k, v) != ("runtime.gomaxprocs", chosen)}
+
+
+def _more_cpu(evidence: Evidence, least_ps: int) -> tuple[str, Settings]:
     procs, scenario = evidence.gomaxprocs, evidence.scenario
     wanted = min(max(2 * procs, least_ps), MAX_PS)
     doubled = {"runtime.gomaxprocs": wanted}
@@ -59,7 +82,7 @@ def is_crowded_out(evidence: Evidence) -> bool:
     """Whether neighbours keep our threads off their cores for much of the time."""
     theirs = sum(each.cpu_ns for each in evidence.result.neighbours or ())
     waited, ran = evidence.total(Part.WAITING_FOR_CORE), evidence.total(Part.RUNNING)
-    return theirs > evidence.cpu_ns / 4 and waited > ran / 3
+    return theirs > evidence.cpu_ns / 4 and waited > ran / 5
 
 
 def rival_weight(machine: Machine) -> int:

@@ -11,7 +11,6 @@ from gmp_tui.model.settings import KB
 from gmp_tui.support.units import format_duration as dur
 from gmp_tui.support.units import format_size
 
-SOFT_LIMIT_SHARE = 0.9  # of the container's limit
 FAULT_CPU_SHARE = 0.1
 
 
@@ -21,7 +20,8 @@ def out_of_memory(evidence: Evidence) -> Finding | None:
         return None
     limit, runtime, result = scenario.machine.memory_limit, scenario.runtime, evidence.result
     needed = result.needed_bytes or 0
-    soft_limit = SOFT_LIMIT_SHARE * limit + scenario.heap.ballast  # Go counts a ballast as in use
+    # Go counts a ballast as in use.
+    soft_limit = remedies.SAFE_GOMEMLIMIT * limit + scenario.heap.ballast
     settings: Settings
     if needed > 0.8 * limit:
         advice = "No collection can free that much: keep less, or raise the limit."
