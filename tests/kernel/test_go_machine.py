@@ -340,3 +340,16 @@ def test_events_have_the_programs_lines_and_names():
     assert said["LOCK"] == (4, "G1 locked `mu`")
     assert said["CHAN_SEND"] == (5, "G1 sent on `results`; 1 buffered")
     assert said["GC_TRIGGER"][0] == 6
+
+
+@pytest.mark.parametrize(
+    ("release", "again", "message"),
+    [
+        ("1.26", "recover()", "panic: boom [recovered, repanicked]"),
+        ("1.24", "recover()", "panic: boom [recovered]\n\tpanic: boom"),
+        ("1.26", 'recover().(string) + "!"', "panic: boom [recovered]\n\tpanic: boom!"),
+    ],
+)
+def test_a_value_that_is_raised_again_is_printed_once_since_go_1_25(release, again, message):
+    main = f'defer func() {{ panic({again}) }}(); panic("boom")'
+    assert run_go(main, settings=f'runtime.go = "{release}"').message == message

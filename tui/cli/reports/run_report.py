@@ -83,7 +83,8 @@ def _machine(machine: Machine) -> str:
 
 
 def _figures(result: Result) -> Iterator[tuple[str, str]]:
-    yield "Outcome", f"{result.outcome}: {result.message or _OUTCOMES[result.outcome]}"
+    outcome = f"{result.outcome}: "  # with which Go's own message for a panic begins too
+    yield "Outcome", outcome + (result.message or _OUTCOMES[result.outcome]).removeprefix(outcome)
     yield "Elapsed", dur(result.elapsed_ns)
     if result.cpu_ns is not None:
         yield "CPU", f"{dur(result.cpu_ns)} ({result.cpu_ns / max(result.elapsed_ns, 1):.2f} CPUs)"

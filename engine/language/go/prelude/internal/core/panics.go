@@ -74,14 +74,25 @@ func Goexit() {
 }
 
 func describeAll(p *panicking) string {
-	text := "panic: " + describe(p.value)
+	note := ""
 	if p.recovered {
-		text += " [recovered]"
+		note = " [recovered]"
 	}
+	// Since Go 1.25, a value that is raised again is printed once.
+	for machine.Read(machine.Minor) >= 25 && p.earlier != nil && isSame(p.earlier.value, p.value) {
+		if p, note = p.earlier, ""; p.recovered {
+			note = " [recovered, repanicked]"
+		}
+	}
+	text := "panic: " + describe(p.value) + note
 	if p.earlier != nil && !p.earlier.exiting {
 		return describeAll(p.earlier) + "\n\t" + text
 	}
 	return text
+}
+
+func isSame(a, b any) bool {
+	return a != nil && machine.Cast[machine.Interface](a) == machine.Cast[machine.Interface](b)
 }
 
 func describe(v any) string {
