@@ -10,15 +10,18 @@ from typing import NamedTuple
 from gmp_tui.analysis.evidence import Parked
 from gmp_tui.analysis.recording import Site
 from gmp_tui.analysis.sentences.linux import ENDINGS
+from gmp_tui.kernel.base.entities import G
 from gmp_tui.kernel.base.state import World
 from gmp_tui.model.codes import LOCK_WAITS, Ending, GStatus, Wait
+from gmp_tui.model.go_opcodes import GoOp
 from gmp_tui.model.program import Program
 from gmp_tui.model.runtime_routines import FIRST_WRITTEN_FUNC
 from gmp_tui.model.scenario import Scenario
 from gmp_tui.simulation.go_parked import parked_in_go
 from gmp_tui.simulation.go_reach import stranded
+from gmp_tui.simulation.go_stacks import activations
 from gmp_tui.simulation.parked import parked
-from gmp_tui.simulation.waits import TIMED_WAITS, is_waiting_on_nothing
+from gmp_tui.simulation.waits import GO_WAITS, TIMED_WAITS, is_waiting_on_nothing
 from gmp_tui.simulation.world_memory import bytes_of_rows, rows_after_nil
 
 DEADLOCK, LEAK, PANIC, RACE, FAILURE = KINDS = "deadlock", "leak", "panic", "race", "failure"
@@ -26,6 +29,7 @@ SUSPECT = "suspect"  # goroutines wait while others go on; it takes longer to te
 
 _PANICS = {ending for ending, (outcome, *_) in ENDINGS.items() if outcome == "panic"}
 _AT_REST = (Ending.DEADLOCK, Ending.HANG_WITH_CGO, Ending.HANG_WITH_TICKER)
+_NO_WORK = {GoOp.RETURN, GoOp.CALL_DEFERRED, GoOp.GOTO, GoOp.RECV}  # the last is a case of a select
 _TESTS_FAILED = b"\nFAIL\n"
 
 
@@ -94,9 +98,21 @@ def confirmed(w: World, scenario: Scenario, program: Program, main_ends: bool) -
     ]
     main = w.gs[w.sched.main]
     others = [group for group in groups if group.goids[0] != main.goid]
-    # A server's main waits for ever on purpose, but not for a lock.
-    is_meant = is_waiting_on_nothing(main) or not (main_ends or main.wait_reason in LOCK_WAITS)
+    is_meant = is_waiting_on_nothing(main) or not (main_ends or _expects_to_go_on(w, program, main))
     stuck = others if is_meant else groups
     lines = tuple(sorted({group.site.line for group in stuck} - {0}))
     is_deadlock = main.id and (stuck != others or any(group.in_cycle for group in stuck))
     return Symptom(DEADLOCK if is_deadlock else LEAK, lines) if lines else None
+
+
+def _expects_to_go_on(w: World, program: Program, main: G) -> bool:
+    """A server's main waits for ever on purpose, but not for a lock, or with work left to do."""
+    if main.wait_reason in LOCK_WAITS:
+        return True
+    call = next(activations(w, program.go, main), None) if program.go else None
+    if not call:
+        return False
+    rest = [each.op for each in call.function.code[call.place :]]
+    if main.wait_reason in GO_WAITS:  # it is still in the call that waits
+        rest = rest[1:]
+    return main.wait_reason == Wait.CHAN_SEND or not _NO_WORK.issuperset(rest)

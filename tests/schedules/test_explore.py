@@ -139,6 +139,7 @@ HEALTHY = {
         go func() { <-ctx.Done() }(); go group.Wait(); time.AfterFunc(9*time.Hour, group.Done)""",
     "a server": "go heartbeat(); select {}",
     "a server that waits on a channel": "go heartbeat(); <-make(chan bool)",
+    "a server that waits for a group": "go heartbeat(); var g sync.WaitGroup; g.Add(1); g.Wait()",
     "a panic that main never waits for": "time.AfterFunc(time.Second, func() { panic(1) })",
     "a generous timeout": """done := make(chan bool, 1); go func() { done <- true }()
         select { case <-done: case <-time.After(50 * time.Millisecond): panic("late") }""",
@@ -288,3 +289,16 @@ def test_the_command(file_of, capsys):
 def test_a_bad_stall_is_refused(stalls):
     with pytest.raises(ScenarioError, match=r"schedule\.stalls"):
         load("steal", overrides={"schedule.stalls": stalls})
+
+
+@pytest.mark.parametrize(
+    "waiting",
+    [
+        "c := make(chan int); go func() { c <- 1 }(); for n := range c { print(n) }",
+        "c := make(chan int); print(<-c)",
+        "c := make(chan int); c <- 1",
+        'var group sync.WaitGroup; group.Add(1); group.Wait(); print("done")',
+    ],
+)
+def test_a_ticker_does_not_hide_a_main_that_is_stuck_with_work_left(waiting, file_of):
+    assert [bug.kind for bug in explore(file_of(f"go heartbeat()\n{waiting}")).bugs] == ["deadlock"]

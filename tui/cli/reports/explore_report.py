@@ -51,7 +51,8 @@ def _verdict(found: Exploration) -> str:
         verdict = "Found no bug. That is no proof; --schedules tries more."
     if found.cut_short:
         verdict += (
-            f" The program had not ended in {_share(found.cut_short, found)}, so only its start "
-            "was explored. If it does end, a larger --schedules lets it run for longer."
+            f" In {_share(found.cut_short, found)} the program was still running when it was cut "
+            "off. If it should have ended, `export --format goroutines --at 1s` shows who waits "
+            "where. If it is only long, a larger --schedules lets it run for longer."
         )
     return verdict
