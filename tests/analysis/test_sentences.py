@@ -54,6 +54,7 @@ RARE = {
         'machine.cpu_period = "1s"',
         "cpu 500us",
     ),
+    "a busy allocator": (CROWD, SLOW_LINES, "repeat 20 { alloc 200KB }"),
     "locking twice": ("lock m; lock m", "", ""),
     "close": ("repeat 2 { go w }; sleep 1ms; close c; join", "chan.c = 0", "recv c; recv c"),
     "close on a sender": ("go w; sleep 1ms; close c; join", "chan.c = 0", "send c"),
