@@ -160,6 +160,10 @@ class Evidence:
         return held_ns if self.result.cpu_ns is None else self.result.cpu_ns
 
     @property
+    def neighbours_cpu_ns(self) -> int:
+        return sum(each.cpu_ns for each in self.result.neighbours or ())
+
+    @property
     def idle_share(self) -> float:
         return self.result.idle_p_ns / (self.gomaxprocs * self.elapsed_ns)
 

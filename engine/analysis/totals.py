@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gmp_tui.analysis.accumulator.counters import (
     PARTS,
@@ -134,11 +135,15 @@ class Totals:
                     self._memory.reserve(table, 4 * (table.used + room))
             ACCUMULATOR.advance(acc)
 
+    def _rows_of(self, kind: EventKind | Measure) -> NDArray[np.void]:
+        rows = self._memory.rows(self._acc.totals)[1:]
+        found: NDArray[np.void] = rows[rows["kind"] == kind]
+        return found
+
     def of(self, kind: EventKind | Measure, amount: str | int = 0) -> list[Total]:
         """A Total for each key. `amount` names an operand of the event, or numbers a Measure's."""
         place = list(EventKind(kind).operands).index(amount) if isinstance(amount, str) else amount
-        rows = self._memory.rows(self._acc.totals)[1:]
-        rows = rows[rows["kind"] == kind]
+        rows = self._rows_of(kind)
         keys = (rows[name].tolist() for name in ("func", "line", "subject", "variant"))
         amounts = rows["amounts"][:, place]
         figures = (amounts[name].tolist() for name in ("largest", "time", "goid"))
@@ -157,8 +162,7 @@ class Totals:
 
     def by_quarter(self, births_alone: bool) -> dict[int, list[int]]:
         """For each function, its births less its deaths in each quarter of the run."""
-        rows = self._memory.rows(self._acc.totals)[1:]
-        rows = rows[rows["kind"] == Measure.ALIVE]
+        rows = self._rows_of(Measure.ALIVE)
         later = [bucket_of(self._acc.end * n // QUARTERS) for n in range(1, QUARTERS)]
         funcs, which = np.unique(rows["func"], return_inverse=True)
         sums = np.zeros((len(funcs), QUARTERS))

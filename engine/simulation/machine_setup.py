@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from itertools import product
 
 from gmp_tui.kernel.base.agenda import FIRST_CORE_SLOT, FIRST_THREAD_SLOT, VACANT
-from gmp_tui.kernel.base.hardware import LEVELS, LOCAL_DISTANCE, NO_CORE, OUR_PROCESS, Process
+from gmp_tui.kernel.base.hardware import LOCAL_DISTANCE, NO_CORE, OUR_PROCESS, Process
 from gmp_tui.kernel.base.rng import MASK, linux_random, substream
 from gmp_tui.kernel.base.state import NEVER, World
+from gmp_tui.kernel.cpu.before_main import stagger_balancing
 from gmp_tui.kernel.cpu.cores import LONGEST_AVERAGE_IDLE
 from gmp_tui.kernel.cpu.eevdf import NICE_0_WEIGHT, TICK
 from gmp_tui.kernel.cpu.neighbours import start_neighbour
 from gmp_tui.kernel.cpu.quota import set_bandwidth
 from gmp_tui.kernel.cpu.runqueue import share_machine
-from gmp_tui.kernel.cpu.topology import span
-from gmp_tui.model.settings import DEFAULT_CPU_WEIGHT, MS, US, Machine, Neighbour
+from gmp_tui.model.settings import DEFAULT_CPU_WEIGHT, US, Machine, Neighbour
 from gmp_tui.simulation.world_memory import Memory
 
 LINUX_BASE_SLICE = 700 * US
@@ -40,9 +40,7 @@ def build_machine(memory: Memory, machine: Machine) -> None:
         core = w.cores[cpu]
         core.id, core.node = cpu, cpu // machine.cpus_per_node
         core.push_to, core.average_idle = NO_CORE, LONGEST_AVERAGE_IDLE
-        for level in range(LEVELS):
-            ago = linux_random(w) % (2 * span(w, level) * MS)
-            core.domains[level].last_balance = -ago // TICK
+        stagger_balancing(w, core)
     ours = _add_process(memory, machine.allowed_cpus, machine.cpu_period)
     ours.bandwidth.period_end = _spread_evenly(w.seed, machine.cpu_period)
     hardware.usable_cpus = len(machine.allowed_cpus)

@@ -129,7 +129,7 @@ def busy_cores(evidence: Evidence) -> Finding | None:
         return None
     machine, procs = evidence.scenario.machine, evidence.gomaxprocs
     cpus = len(machine.allowed_cpus)
-    theirs = sum(each.cpu_ns for each in evidence.result.neighbours or ())
+    theirs = evidence.neighbours_cpu_ns
     settings: Settings
     if machine.neighbour and (procs <= cpus or theirs >= evidence.cpu_ns / 4):
         cause = _what_neighbours_take(machine, theirs / evidence.elapsed_ns)

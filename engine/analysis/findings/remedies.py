@@ -80,9 +80,8 @@ def _more_cpu(evidence: Evidence, least_ps: int) -> tuple[str, Settings]:
 
 def is_crowded_out(evidence: Evidence) -> bool:
     """Whether neighbours keep our threads off their cores for much of the time."""
-    theirs = sum(each.cpu_ns for each in evidence.result.neighbours or ())
     waited, ran = evidence.total(Part.WAITING_FOR_CORE), evidence.total(Part.RUNNING)
-    return theirs > evidence.cpu_ns / 4 and waited > ran / 5
+    return evidence.neighbours_cpu_ns > evidence.cpu_ns / 4 and waited > ran / 5
 
 
 def rival_weight(machine: Machine) -> int:

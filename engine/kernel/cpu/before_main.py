@@ -7,7 +7,7 @@ burst at the very start can stall until the period ends although later ones fit.
 
 from gmp_tui.kernel.base.agenda import alarm_time, cancel, thread_slot
 from gmp_tui.kernel.base.entities import Thread
-from gmp_tui.kernel.base.hardware import LEVELS, OUR_PROCESS
+from gmp_tui.kernel.base.hardware import LEVELS, OUR_PROCESS, Core
 from gmp_tui.kernel.base.rng import linux_random
 from gmp_tui.kernel.base.state import World
 from gmp_tui.kernel.cpu.balance import BUSY_FACTOR
@@ -57,9 +57,14 @@ def _spread(w: World, threads: list[Thread]) -> None:
         # Its first slice is long over, and so is the protection that came with it.
         w.entities[thread.entity].protected = False
         w.entities[queue_of(w, thread).entity].protected = False
-        for level in range(LEVELS):
-            ago = linux_random(w) % (2 * span(w, level) * BUSY_FACTOR * MS)
-            w.cores[thread.core].domains[level].last_balance = -ago // TICK
+        stagger_balancing(w, w.cores[thread.core], BUSY_FACTOR)
+
+
+def stagger_balancing(w: World, core: Core, factor: int = 1) -> None:
+    """It last balanced each domain at some point within the interval, which `factor` stretches."""
+    for level in range(LEVELS):
+        ago = linux_random(w) % (2 * span(w, level) * factor * MS)
+        core.domains[level].last_balance = -ago // TICK
 
 
 def _run_once(w: World, thread: Thread, parents_core: int) -> None:

@@ -122,7 +122,7 @@ def add_load(w: World, queue: FairQueue, load: float) -> None:
             process.load.value += load
         elif load > 0:
             update_blocked_load(w, queue)
-        add_presence(w, queue, load / NICE_0_WEIGHT if load >= 0 else -1.0)
+        add_presence(w, queue, load / NICE_0_WEIGHT)
 
 
 def _queue_load(w: World, queue: FairQueue) -> float:

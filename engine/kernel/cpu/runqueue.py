@@ -47,6 +47,11 @@ def arm_tick(w: World) -> None:
         post(w, TICK_SLOT, last_tick(w, w.now) + TICK)
 
 
+def charges_lone_threads(w: World) -> bool:
+    """Such a thread may use up a quota, or catch up with a container that went to sleep in debt."""
+    return w.hardware.limited or w.hardware.shared
+
+
 def resched(w: World, core: Core) -> None:
     core.must_reschedule = True
     post(w, FIRST_CORE_SLOT + core.id, w.now)
@@ -106,7 +111,7 @@ def _count_busy(w: World, core: Core, change: int) -> None:
     node.busy_cpus += change
     if siblings == 1 or nr_running_in(w, first_sibling(w, core), siblings) == core.nr_running:
         node.busy_cores += change
-    if siblings > 1 or w.nodes.used > 1 or w.hardware.limited or w.hardware.shared:
+    if siblings > 1 or w.nodes.used > 1 or charges_lone_threads(w):
         arm_tick(w)
 
 

@@ -14,6 +14,7 @@ from gmp_tui.kernel.cpu.placement import idlest_core
 from gmp_tui.kernel.cpu.quota import is_out_of_runtime
 from gmp_tui.kernel.cpu.runqueue import (
     arm_slice_end,
+    charges_lone_threads,
     dequeue_thread,
     leave_waiting,
     make_wait,
@@ -32,22 +33,17 @@ def tick_event(w: World) -> None:
     hardware = w.hardware
     uneven = is_uneven(w)
     hardware.calm_ticks = 0 if uneven else min(hardware.calm_ticks + 1, CALM_TICKS)
-    if _charges_lone_threads(w) or hardware.crowded_cores:
+    if charges_lone_threads(w) or hardware.crowded_cores:
         for core_id in range(w.cores.used):
             _task_tick(w, w.cores[core_id])
     # Idle cores balance only once a busy one has signalled them, so after it has switched threads.
     if hardware.calm_ticks < CALM_TICKS:
         for core_id in range(w.cores.used):
             balance_at_tick(w, w.cores[core_id], uneven)
-    if hardware.calm_ticks < CALM_TICKS or (_charges_lone_threads(w) and _is_any_busy(w)):
+    if hardware.calm_ticks < CALM_TICKS or (charges_lone_threads(w) and _is_any_busy(w)):
         post(w, TICK_SLOT, w.now + TICK)
     else:
         cancel(w, TICK_SLOT)
-
-
-def _charges_lone_threads(w: World) -> bool:
-    """Such a thread may use up a quota, or catch up with a container that went to sleep in debt."""
-    return w.hardware.limited or w.hardware.shared
 
 
 def _is_any_busy(w: World) -> bool:
@@ -58,7 +54,7 @@ def _is_any_busy(w: World) -> bool:
 
 
 def _task_tick(w: World, core: Core) -> None:
-    if core.current and (core.nr_running > 1 or _charges_lone_threads(w)):
+    if core.current and (core.nr_running > 1 or charges_lone_threads(w)):
         core.must_reschedule |= update_curr(w, core, w.now)
         if w.hardware.shared:
             update_shares(w, queue_of(w, w.ms[core.current].thread))
